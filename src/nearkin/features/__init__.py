@@ -1,0 +1,1 @@
+"""Turn columns into the numbers that distances are measured on."""

@@ -1,0 +1,1 @@
+"""The final model: fit, save, load, predict, explain."""

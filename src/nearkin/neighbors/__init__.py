@@ -1,0 +1,1 @@
+"""Distances, exact search, votes and imputation. All compiled code lives here."""

@@ -1,0 +1,1 @@
+"""Checks on the data, figures, and the HTML page."""

@@ -1,0 +1,1 @@
+"""Splits, the sweep, scores, and the rules that pick k."""

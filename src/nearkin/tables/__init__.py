@@ -1,0 +1,1 @@
+"""Read a user's file, decide what each column is, write results."""

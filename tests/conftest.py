@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public tables that are too large to commit."""
+    if not os.environ.get("NEARKIN_DATA"):
+        pytest.skip("NEARKIN_DATA names no folder of public tables")
+    return Path(os.environ["NEARKIN_DATA"]).resolve()

@@ -1,0 +1,166 @@
+"""Read a whole column by the rules for one cell. Arrow takes the plain cells, Python the rest."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nearkin.errors import InputError
+from nearkin.tables.cell import (
+    MAX_NUMBER,
+    PADDING,
+    NumberStyle,
+    category_key,
+    gap_numbers,
+    gap_words,
+    number_fault,
+    parse_number,
+    spelling,
+)
+from nearkin.tables.sheet import Sheet, as_text
+
+_MAYBE_NUMBER = r"(?i)^([^\pL:/]*(e[^\pL]+)?|'?[+-]?inf(inity)?)$"
+
+
+class Numbers(NamedTuple):
+    # NaN for a gap or a word, infinity for a number that cannot be used.
+    values: np.ndarray
+    is_word: np.ndarray
+    # The folded spellings of the gaps that were found.
+    gap_words: frozenset[str] = frozenset()
+
+
+class Categories(NamedTuple):
+    names: tuple[str, ...]
+    # Positions in `names`, and -1 for a gap.
+    codes: np.ndarray
+    # The spellings that gave way to another.
+    merged: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Column:
+    sheet: Sheet
+    name: str
+    # The user's own spellings of a gap.
+    missing: tuple[str, ...] = ()
+
+    @cached_property
+    def text(self) -> pa.ChunkedArray:
+        return pc.utf8_trim(as_text(self.sheet.cells[self.name]), PADDING)
+
+    @cached_property
+    def distinct(self) -> tuple[pa.Array, np.ndarray]:
+        """The distinct cells, and each row's position among them."""
+        return _distinct(self.text)
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        numbers = _cast(self.sheet.cells[self.name], self.sheet.style) or self._parse()
+        if not self.missing:
+            return numbers
+        is_gap = np.isin(numbers.values, gap_numbers(self.missing))
+        return numbers._replace(values=np.where(is_gap, np.nan, numbers.values))
+
+    def checked_numbers(self, advice: str = "") -> np.ndarray:
+        """Return the numbers, or refuse the first cell that is neither a number nor a gap."""
+        values, is_word, _ = self.numbers
+        if (is_bad := is_word | (np.abs(values) > MAX_NUMBER)).any():
+            row = int(is_bad.argmax())
+            raise InputError(
+                f"{self.sheet.place(row, self.name)}: {number_fault(self.text[row].as_py())}"
+                + (advice if is_word[row] else "")
+            )
+        return values
+
+    def is_gap(self, words: Collection[str]) -> np.ndarray:
+        """Mark the cells that are among the folded `words`."""
+        return _among(self.text, words)
+
+    def categories(self, words: Collection[str]) -> Categories:
+        """Return the sorted categories, each in its commonest spelling. `words` are gaps."""
+        cells, positions = self.distinct
+        gaps = {*words, *map(category_key, self.missing)}
+        spellings = [spelling(cell) for cell in cells.to_pylist()]
+        keys = [category_key(cell) for cell in spellings]
+        counts = np.bincount(positions).tolist()
+        name_of: dict[str, str] = {}
+        for i in sorted(range(len(keys)), key=lambda i: (-counts[i], spellings[i])):
+            if keys[i] not in gaps:
+                name_of.setdefault(keys[i], spellings[i])
+        names = _in_order(name_of.values(), self.sheet.style)
+        code_of = {name: code for code, name in enumerate(names)}
+        codes = np.array([code_of[name_of[key]] if key in name_of else -1 for key in keys])
+        pairs = sorted(zip(spellings, keys, strict=True))
+        merged = {cell: name_of[key] for cell, key in pairs if name_of.get(key, cell) != cell}
+        return Categories(names, codes.astype(np.int32)[positions], merged)
+
+    def _parse(self) -> Numbers:
+        style = self.sheet.style
+        is_plain = matches(self.text, _plain_number(style))
+        values = np.full(len(is_plain), np.nan)
+        plain = pc.replace_substring(self.text.filter(is_plain), ",", ".")
+        values[is_plain] = plain.cast(pa.float64()).to_numpy()
+
+        cells, positions = _distinct(self.text.filter(~is_plain))
+        is_gap = _among(cells, gap_words(self.missing))
+        worth_parsing = ~is_gap & matches(cells, _MAYBE_NUMBER)
+        parsed = np.full(len(cells), np.nan)
+        parsed[worth_parsing] = [
+            parse_number(cell, style) for cell in cells.filter(worth_parsing).to_pylist()
+        ]
+        values[~is_plain] = parsed[positions]
+        is_word = np.zeros_like(is_plain)
+        is_word[~is_plain] = (np.isnan(parsed) & ~is_gap)[positions]
+        return Numbers(values, is_word, frozenset(pc.utf8_lower(cells.filter(is_gap)).to_pylist()))
+
+
+def matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
+
+
+def _among(text: pa.ChunkedArray, words: Collection[str]) -> np.ndarray:
+    known = pa.array(list(words), pa.string())
+    return pc.is_in(pc.utf8_lower(text), known).to_numpy(zero_copy_only=False)
+
+
+def _distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
+    encoded = text.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _cast(cells: pa.ChunkedArray, style: NumberStyle) -> Numbers | None:
+    """Convert a column in one step, if it is typed or holds nothing but plain numbers."""
+    is_typed = pa.types.is_integer(cells.type) or pa.types.is_float64(cells.type)
+    if not is_typed:
+        if style.decimal != "." or "." in style.unclear:
+            return None
+        # Going through text gives the 0.1 that a float32 was meant to be.
+        cells = as_text(cells)
+    with suppress(pa.ArrowInvalid):
+        # Arrow is slow to give up on a long column of words, so try a few cells first.
+        cells[:20].cast(pa.float64(), safe=False)
+        values = cells.cast(pa.float64(), safe=False).to_numpy()
+        if is_typed or not np.isnan(values).any():
+            return Numbers(values, np.zeros(len(values), dtype=bool))
+    return None
+
+
+def _plain_number(style: NumberStyle) -> str:
+    """Return a pattern for numbers that need only their decimal mark changed to a point."""
+    if style.decimal in style.unclear:
+        return r"^-?[0-9]+([.,]([0-9]{1,2}|[0-9]{4,}))?$"
+    return rf"^-?[0-9]+([{style.decimal}][0-9]+)?([eE][+-]?[0-9]+)?$"
+
+
+def _in_order(names: Collection[str], style: NumberStyle) -> tuple[str, ...]:
+    """Sort names, by value if all of them are numbers."""
+    ordered = sorted(names)
+    if not any(np.isnan(parse_number(name, style)) for name in ordered):
+        ordered.sort(key=lambda name: parse_number(name, style))
+    return tuple(ordered)

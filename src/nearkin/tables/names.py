@@ -1,0 +1,38 @@
+"""Find a column by a name that may differ in case or spacing."""
+
+import re
+from collections.abc import Sequence
+
+from nearkin.errors import InputError, listing, suggestion
+from nearkin.tables.cell import fold, spelling
+
+
+def name_key(name: str) -> str:
+    """Return what 'Petal Length', 'petal_length' and 'PetalLength' share."""
+    return re.sub(r"[ _]", "", fold(spelling(name)))
+
+
+class Names:
+    """The names of a table's columns, indexed so that thousands of look-ups stay quick."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._by_key: dict[str, list[str]] = {}
+        for name in names:
+            self._by_key.setdefault(name_key(name), []).append(name)
+
+    def find(self, name: str) -> str | None:
+        alike = self._by_key.get(name_key(name), [])
+        if name in alike:
+            return name
+        if len(alike) > 1:
+            raise InputError(f"{name} could be column {listing(alike)}. Spell it exactly.")
+        return alike[0] if alike else None
+
+    def require(self, name: str, setting: str) -> str:
+        if (found := self.find(name)) is None:
+            raise InputError(
+                f"{setting} names {name}, but the table has no such column. "
+                + suggestion(name, self._names)
+            )
+        return found

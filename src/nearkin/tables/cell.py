@@ -29,8 +29,8 @@ SIGNED_NUMBER = r"^\s*[+-][$€£¥]?[0-9.,][0-9., ]*(?:[eE][+-]?[0-9]+)?[%€]?
 _EXPONENT = r"(?:e[+-]?[0-9]+)?"
 _NUMBER_WITH = {
     mark: re.compile(
-        rf"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other} '][0-9]{{3}})+)(?:[{mark}][0-9]*)?"
-        rf"|[{mark}][0-9]+){_EXPONENT}"
+        rf"[+-]?(?:(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
+        rf"|[1-9][0-9]{{0,2}}(?:[{other} '][0-9]{{3}})+(?:[{mark}][0-9]*)?)"
     )
     for mark, other in (".,", ",.")
 }
@@ -48,7 +48,7 @@ class NumberStyle:
 
 def fold(text: str) -> str:
     """Return `text` without the differences of case, spacing and Unicode form."""
-    return " ".join(unicodedata.normalize("NFC", text).strip(PADDING).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).strip(PADDING).casefold().split())
 
 
 def spelling(text: str) -> str:
@@ -63,8 +63,7 @@ def is_formula(text: str) -> bool:
 
 def readings(text: str) -> dict[str, float]:
     """Return the number that `text` is under each decimal mark that makes it one."""
-    text = unicodedata.normalize("NFKC", fold(text)).replace("\N{MINUS SIGN}", "-")
-    text = _UNIT.sub(r"\1", text)
+    text = _UNIT.sub(r"\1", fold(text).replace("\N{MINUS SIGN}", "-"))
     return {
         mark: float(re.sub(rf"[^0-9e+\-{mark}]", "", text).replace(mark, "."))
         for mark, pattern in _NUMBER_WITH.items()
@@ -132,7 +131,7 @@ def gap_words(missing: tuple[str, ...]) -> frozenset[str]:
 
 def gap_numbers(missing: tuple[str, ...]) -> list[float]:
     """Return the numbers that the user calls gaps, so that 0 covers 0.0 as well."""
-    return [parse_number(word, NumberStyle(unclear="")) for word in missing]
+    return [parse_number(word, NumberStyle(unclear="")) for word in missing if readings(word)]
 
 
 def typed_value(text: str, feature: Feature) -> float:

@@ -56,4 +56,4 @@ def _target(sheet: Sheet, name: str) -> str:
             f"The target is {name}, but {sheet.path} has no header, so its columns are called 1 "
             f"to {sheet.cells.num_columns}. Give one of those numbers, or first, or last."
         )
-    return sheet.names.require(name, "The target")
+    return sheet.names.require(name, "load.target")

@@ -33,6 +33,7 @@ class Numbers(NamedTuple):
     is_word: np.ndarray
     # The folded spellings of the gaps that were found.
     gap_words: frozenset[str] = frozenset()
+    n_different_words: int = 0
 
 
 class Categories(NamedTuple):
@@ -69,7 +70,7 @@ class Column:
 
     def checked_numbers(self, advice: str = "") -> np.ndarray:
         """Return the numbers, or refuse the first cell that is neither a number nor a gap."""
-        values, is_word, _ = self.numbers
+        values, is_word, *_ = self.numbers
         if (is_bad := is_word | (np.abs(values) > MAX_NUMBER)).any():
             row = int(is_bad.argmax())
             raise InputError(
@@ -115,9 +116,11 @@ class Column:
             parse_number(cell, style) for cell in cells.filter(worth_parsing).to_pylist()
         ]
         values[~is_plain] = parsed[positions]
+        words = np.isnan(parsed) & ~is_gap
         is_word = np.zeros_like(is_plain)
-        is_word[~is_plain] = (np.isnan(parsed) & ~is_gap)[positions]
-        return Numbers(values, is_word, frozenset(pc.utf8_lower(cells.filter(is_gap)).to_pylist()))
+        is_word[~is_plain] = words[positions]
+        gaps_found = frozenset(pc.utf8_lower(cells.filter(is_gap)).to_pylist())
+        return Numbers(values, is_word, gaps_found, int(words.sum()))
 
 
 def matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:

@@ -33,6 +33,7 @@ from nearkin.tables.sheet import Sheet
 BLOCK_SIZE = 1 << 22
 # In order of preference. Spaces and commas also turn up inside cells, so they come last.
 _SEPARATORS = "\t;| ,"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
@@ -65,8 +66,10 @@ def _encoding(path: Path, start: bytes) -> str:
     if len(start) == BLOCK_SIZE:
         # End on a whole character.
         start = start.rstrip(bytes(range(0x80, 0x100)))
-    # Tables look like noise beside prose, so no candidate is rejected for that.
-    match = from_bytes(start, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100).best()
+    # The library ranks encodings by how much the text looks like prose. A table does not, so
+    # none is rejected for that, and the order is ours.
+    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or str(match).count("\0") > len(start) // 4:
         raise InputError(
             f"{path} is not a table in a known format. Save it as CSV in UTF-8, xlsx or Parquet."
@@ -85,8 +88,11 @@ def _check_row_size(path: Path, size: int) -> None:
     check_size(path, size, MAX_ROW_CHARACTERS, "characters in one row", advice)
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str, number: int = 1) -> Iterator[Row]:
-    """Yield rows, blank ones too, numbered by their first line. No line is read ahead."""
+def _rows(path: Path, lines: Iterable[str], separator: str, span: range) -> tuple[list[Row], int]:
+    """Return the filled rows that start on the lines numbered `span`, and the next line's number.
+
+    A cell with line breaks in it may run on past the span. No other line is taken from `lines`.
+    """
     taken: list[str] = []
 
     def feed() -> Iterator[str]:
@@ -96,17 +102,23 @@ def _rows(path: Path, lines: Iterable[str], separator: str, number: int = 1) -> 
             _check_row_size(path, size)
             taken.append(line)
             yield line.replace("\t", " ").strip(" \n") + "\n" if separator == " " else line
+        # The parser asks for a line after the last only if a quote is still open.
         taken.append("")
 
+    rows, number = [], span.start
     for cells in csv.reader(feed(), delimiter=separator, skipinitialspace=True):
         if len(taken) > 1 and not _quotes_pair_up(taken, separator):
             raise InputError(
                 f'{path}, row {number} opens a quote (") that swallows the rows below it. '
                 "Close the quote, or remove it."
             )
-        yield Row(number, cells)
+        if not is_blank(cells):
+            rows.append(Row(number, cells))
         number += len(taken)
         taken.clear()
+        if number not in span:
+            break
+    return rows, number
 
 
 def _quotes_pair_up(lines: list[str], separator: str) -> bool:
@@ -129,12 +141,7 @@ def _split_head(path: Path, file: TextIO, expected: Sequence[str]) -> tuple[str,
             break
     keys = header_keys(expected)
     separator = max(_SEPARATORS, key=lambda separator: _fit(lines, separator, keys))
-    head = []
-    for row in _rows(path, chain(lines, _lines(path, file)), separator):
-        if row.number > len(lines):
-            break
-        if not is_blank(row.cells):
-            head.append(row)
+    head, _ = _rows(path, chain(lines, _lines(path, file)), separator, range(1, len(lines) + 1))
     return separator, head
 
 
@@ -142,24 +149,25 @@ def _fit(lines: list[str], separator: str, keys: set[str]) -> tuple[int, bool, f
     """Score a separator: by the expected names it reveals, then by how evenly it splits."""
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
+        if 2 * sum(map(_has_other_separator, lines)) >= sum(map(bool, lines)):
+            return 0, False, 0
     try:
         split = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return 0, False, 0
     rows = [Row(0, cells) for cells in split if not is_blank(cells)]
     width = usual_width(rows)
-    even = [row.cells for row in rows if len(row.cells) == width]
-    if not even or (separator == " " and any(map(_hides_a_separator, even[-1][:100]))):
-        return 0, False, 0
-    hits = max(len(keys.intersection(map(name_key, row.cells[:100]))) for row in rows[:30])
-    is_lone_name = width > 1 and len(rows[0].cells) == 1 and hits == 1
-    if is_lone_name and not any(keys.intersection(map(name_key, cells)) for cells in even[:30]):
-        hits = 0
-    return hits, width > 1, len(even) / len(rows)
+    # A name alone on its line, above wider rows, says nothing for this separator.
+    headers = [row.cells[:100] for row in rows[:30] if len(row.cells) > 1 or width == 1]
+    hits = max((len(keys.intersection(map(name_key, cells))) for cells in headers), default=0)
+    return hits, width > 1, sum(len(row.cells) == width for row in rows) / max(1, len(rows))
 
 
-def _hides_a_separator(cell: str) -> bool:
-    return bool(re.search("[,;|]", cell)) and (cell.endswith(",") or not readings(cell))
+def _has_other_separator(line: str) -> bool:
+    """Tell whether a line has a separator that is neither in quotes nor in a number."""
+    words = re.sub(r'(?<![^ ])"(?:[^"]|"")*"(?![^ ])', "", line).split()[:100]
+    marked = (word for word in words if re.search("[,;|]", word))
+    return any(word.endswith(",") or not readings(word) for word in marked)
 
 
 def _blocks(file: TextIO, layout: Layout, separator: str, width: int) -> Iterator[Sheet]:
@@ -169,26 +177,15 @@ def _blocks(file: TextIO, layout: Layout, separator: str, width: int) -> Iterato
     size = BLOCK_SIZE * (1 + width // 2000)
     while block := file.read(size):
         block = (block + next(lines, "")).removesuffix("\n") + "\n"
-        n_lines = block.count("\n")
-        if columns := _regular_columns(block, n_lines, separator, width, len(layout.names)):
-            row_numbers = np.arange(number, number + n_lines)
+        span = range(number, number + block.count("\n"))
+        number = span.stop
+        if columns := _regular_columns(block, len(span), separator, width, len(layout.names)):
             if (blank := _blank_rows(columns)).any():
                 columns = [column.filter(~blank) for column in columns]
-            yield layout.sheet(columns, row_numbers[~blank])
+            yield layout.sheet(columns, span.start + np.flatnonzero(~blank))
         elif not block.isspace():
-            rows = []
-            text = io.StringIO(block)
-            # A cell with line breaks in it may run on past the end of the block.
-            overrun: list[str] = []
-            more = (overrun.append(line) or line for line in lines)  # type: ignore
-            for row in _rows(layout.path, chain(text, more), separator, number):
-                if not is_blank(row.cells):
-                    rows.append(row)
-                if text.tell() == len(block):
-                    break
-            n_lines += len(overrun)
+            rows, number = _rows(layout.path, chain(io.StringIO(block), lines), separator, span)
             yield layout.sheet_of_rows(rows)
-        number += n_lines
 
 
 def _regular_columns(

@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.errors import InputError, count
 from nearkin.tables.cell import quoted
 from nearkin.tables.column import Categories, Column
-from nearkin.tables.roles import category_gap_words, holds_numbers
+from nearkin.tables.roles import holds_numbers
 
 # Up to so many different numbers can be grades or ratings.
 _FEW_CLASSES = 20
@@ -17,7 +17,7 @@ def read_labels(column: Column, words: Collection[str], is_categorical: bool) ->
     """Return the classes and each row's label, or refuse a target that cannot be learned."""
     if not is_categorical and holds_numbers(column):
         _refuse_measurements(column)
-    labels = column.categories(category_gap_words(column, words))
+    labels = column.categories(words)
     n_classes = len(labels.names)
     if n_classes < 2:
         content = f"only one class, {quoted(labels.names[0])}" if n_classes else "no labels"

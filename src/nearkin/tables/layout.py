@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -112,44 +113,76 @@ def _titles_above_data(head: Sequence[Row]) -> int:
     return next(
         position
         for position, (_, cells) in enumerate(head)
-        if len(cells) > 1 or width == 1 or readings(cells[0])
+        if len(cells) == width or not is_blank(cells[1:]) or readings(cells[0])
     )
 
 
-def _header_position(head: Sequence[Row], expected: Sequence[str]) -> int | None:
-    """Return the position of the row, above the first row of data, that is most like a header."""
-    keys = header_keys(expected)
-    width = min(_filled_width(head), _JUDGED_COLUMNS)
-    grid = [[fold(cell) for cell in (row.cells + [""] * width)[:width]] for row in head]
-    columns = list(zip(*grid, strict=True))
-    tallies = [Counter(column) for column in columns]
-    numeric = [j for j, column in enumerate(columns) if _holds_numbers(column[len(head) // 2 :])]
-    # Columns asked for by number are those of a file with no header.
-    may_be_named = bool(numeric or keys or not expected)
+class _Head:
+    """The first rows of a file, and the signs that one of them is the header."""
 
-    scores: dict[int, tuple[int, int]] = {}
-    for position, cells in enumerate(grid):
-        filled = [j for j in range(width) if cells[j]]
-        recurring = {cells[j] for j in filled if tallies[j][cells[j]] > 1}
-        is_number = [bool(readings(cells[j])) for j in numeric if cells[j] not in GAP_WORDS]
-        if numeric:
-            like_names = bool(is_number) and 2 * sum(is_number) <= len(is_number)
-        else:
-            like_names = 2 * len(recurring) < len(filled) and may_be_named and not scores
-        is_full = 2 * len(filled) > width
-        hits = keys & {name_key(cell) for cell in head[position].cells}
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        self.width = width = min(_filled_width(rows), _JUDGED_COLUMNS)
+        self.grid = [[fold(cell) for cell in (row.cells + [""] * width)[:width]] for row in rows]
+        columns = list(zip(*self.grid, strict=True))
+        self.tallies = [Counter(column) for column in columns]
+        self.numeric = [j for j in range(width) if _holds_numbers(columns[j][len(rows) // 2 :])]
+
+    def n_different(self, position: int) -> int:
+        """Count a row's different cells: a header has more than a title, or units, have."""
+        return len(set(self.grid[position]) - {""})
+
+    def is_full(self, position: int) -> bool:
+        return 2 * sum(map(bool, self.grid[position])) > self.width
+
+    def recurring(self, position: int) -> list[str]:
+        """Return the cells of a row that turn up again in their columns, as names do not."""
+        pairs = zip(self.grid[position], self.tallies, strict=True)
+        return [cell for cell, tally in pairs if cell and tally[cell] > 1]
+
+    def n_numbers(self, position: int) -> int:
+        return sum(bool(readings(self.grid[position][j])) for j in self.numeric)
+
+    def is_like_names(self, position: int) -> bool:
+        """Tell whether a row has words above the numbers, or in a table of text, unique cells."""
+        n_recurring = sum(not readings(cell) for cell in self.recurring(position))
+        if not self.numeric:
+            return 2 * n_recurring < self.width
+        n_numbers = self.n_numbers(position)
+        n_words = sum(self.grid[position][j] not in GAP_WORDS for j in self.numeric) - n_numbers
+        return n_numbers <= n_words > n_recurring
+
+    def n_expected(self, position: int, keys: set[str]) -> int:
+        found = keys.intersection(map(name_key, self.rows[position].cells))
         # A class may have the name of its column, as "spam" does.
-        if not like_names and position:
-            hits -= set(map(name_key, recurring))
-        if (hits and (like_names or not recurring or not is_number)) or (like_names and is_full):
-            scores[position] = (len(hits), len({cells[j] for j in filled}))
-            if not like_names:
-                break
-        elif is_full:
-            if not position and _counts_the_columns(grid):
-                return 0
-            break
-    return max(scores, key=scores.__getitem__, default=None)
+        if found and (self.n_numbers(position) if self.numeric else position):
+            found.difference_update(map(name_key, self.recurring(position)))
+        return len(found)
+
+    def starts_by_counting(self) -> bool:
+        """Tell whether the first row is 0, 1, 2, ... above decimals, as pandas names an array."""
+        first = self.grid[0][:-1]
+        return (
+            min(len(first), len(self.grid)) > 2
+            and any(first == [str(start + j) for j in range(len(first))] for start in (0, 1))
+            and all("." in cell for row in self.grid[1:3] for cell in row[:-1])
+        )
+
+
+def _header_position(rows: Sequence[Row], expected: Sequence[str]) -> int | None:
+    head, keys = _Head(rows), header_keys(expected)
+    positions = range(len(rows))
+    if keys:
+        best = max(positions, key=lambda i: (head.n_expected(i, keys), head.n_different(i)))
+        if head.n_expected(best, keys):
+            return best
+    if head.starts_by_counting():
+        return 0
+    above_data = takewhile(head.is_like_names, filter(head.is_full, positions))
+    if head.numeric:
+        return max(above_data, key=head.n_different, default=None)
+    # In a table of text, a caller that asks for columns by number expects no header.
+    return None if expected and not keys else next(above_data, None)
 
 
 def _holds_numbers(cells: Sequence[str]) -> bool:
@@ -157,22 +190,14 @@ def _holds_numbers(cells: Sequence[str]) -> bool:
     return 2 * sum(is_number) >= len(is_number) > 0
 
 
-def _counts_the_columns(grid: list[list[str]]) -> bool:
-    """Tell whether the first row is 0, 1, 2, ... above decimals, as pandas names bare arrays."""
-    first = grid[0][:-1]
-    return (
-        len(first) > 2
-        and any(first == [str(start + j) for j in range(len(first))] for start in (0, 1))
-        and len(grid) > 2
-        and all("." in cell for row in grid[1:3] for cell in row[:-1])
-    )
-
-
 def _number_style(rows: Sequence[Row], separator: str) -> NumberStyle:
     """Take the decimal mark from the numbers that can be read in only one way."""
     marked = {cell for row in rows for cell in row.cells[:_JUDGED_COLUMNS] if not cell.isdigit()}
     marks = {mark for found in map(readings, marked) if len(found) == 1 for mark in found}
-    if len(marks) == 1:
-        return NumberStyle(marks.pop(), unclear="")
+    if marks == {"."}:
+        return NumberStyle(".", unclear="")
+    if marks == {","}:
+        # Between commas, a quoted 1,2 may be a list, which is too little to make 1.234 a thousand.
+        return NumberStyle(",", unclear="." if separator == "," else "")
     # Semicolons are what spreadsheets write in the countries where 1.234 is a thousand and more.
     return NumberStyle(unclear=".," if marks or separator == ";" else ",")

@@ -68,7 +68,7 @@ def table_from_sheet(sheet: Sheet, params: LoadParams, group: str | None = None)
             used.append(encoded)
             notes += _merge_notes(name, encoded.merged)
         elif doubt in (roles.IDENTIFIER, roles.ROW_COUNTER, roles.ALL_DIFFERENT):
-            identifiers.append((doubt == roles.ALL_DIFFERENT, column))
+            identifiers.append(column)
     notes += _column_notes(accounts)
     if not used:
         raise InputError(
@@ -76,7 +76,7 @@ def table_from_sheet(sheet: Sheet, params: LoadParams, group: str | None = None)
             + " Add a column of measurements, or list one in load.keep."
         )
 
-    id_column, ids = _ids([c for _, c in sorted(identifiers, key=lambda pair: pair[0])], positions)
+    id_column, ids = _ids(identifiers, positions)
     return Table(
         features=tuple(encoded.feature for encoded in used),
         values=np.stack([encoded.values for encoded in used], axis=1),
@@ -160,10 +160,11 @@ def _column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
 
 
 def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | None, np.ndarray]:
-    """Name the rows by the first column that has a short value in each, or else by position."""
+    """Name the rows by a column of whole numbers, or else of short text, or else by position."""
     for column in candidates:
         if matches(column.text, r"^(0|-?[1-9][0-9]{0,17})$").all():
             return column.name, column.text.cast(pa.int64()).to_numpy()
+    for column in candidates:
         lengths = pc.utf8_length(column.text).to_numpy()
         if lengths.min() > 0 and lengths.max() <= _MAX_ID_LENGTH:
             return column.name, np.array([spelling(cell) for cell in column.text.to_pylist()])
@@ -172,7 +173,7 @@ def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | Non
 
 def _groups(column: Column, words: Collection[str]) -> np.ndarray:
     """Return a code for each row's group. A row with a gap is a group of its own."""
-    names, codes, _ = column.categories(roles.category_gap_words(column, words))
+    names, codes, _ = column.categories(words)
     is_gap = codes < 0
     codes[is_gap] = len(names) + np.arange(is_gap.sum())
     return codes

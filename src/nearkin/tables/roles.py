@@ -43,7 +43,13 @@ class Encoded(NamedTuple):
 
 def text_gap_words(columns: Iterable[Column]) -> frozenset[str]:
     """Return the words that are gaps among text: NA is, if the file's numbers use it so."""
-    return ALWAYS_GAPS.union(*(c.numbers.gap_words for c in columns if _is_mostly_numbers(c)))
+    words = ALWAYS_GAPS
+    for column in columns:
+        values, is_word, found, _ = column.numbers
+        is_clean = 10 * is_word.sum() <= (~np.isnan(values)).sum()
+        if not found <= words and is_clean and holds_numbers(column):
+            words |= found
+    return words
 
 
 def holds_numbers(column: Column) -> bool:
@@ -55,9 +61,9 @@ def holds_numbers(column: Column) -> bool:
 
 def gaps(column: Column, words: Collection[str]) -> np.ndarray:
     """Mark a column's gaps, given the `words` that are gaps among text."""
-    values, is_word, _ = column.numbers
+    values, is_word, *_ = column.numbers
     maybe_gap = np.isnan(values) & ~is_word
-    if _is_mostly_numbers(column) or maybe_gap.all() or not maybe_gap.any():
+    if maybe_gap.all() or not maybe_gap.any() or holds_numbers(column):
         return maybe_gap
     return column.is_gap({*words, *map(fold, column.missing)})
 
@@ -92,7 +98,7 @@ def encode(column: Column, words: Collection[str], as_category: bool) -> Encoded
     if not as_category:
         feature = Feature(column.name, missing=column.missing)
         return Encoded(feature, column.checked_numbers(_NUMBER_ADVICE), {})
-    names, codes, merged = column.categories(category_gap_words(column, words))
+    names, codes, merged = column.categories(words)
     values = np.where(codes < 0, np.nan, codes)
     folded = tuple(map(fold, names[:3]))
     if folded[::-1] in BOOLEAN_PAIRS:  # Capitals sort first: Yes, no.
@@ -103,13 +109,13 @@ def encode(column: Column, words: Collection[str], as_category: bool) -> Encoded
     return Encoded(feature, values, merged)
 
 
-def category_gap_words(column: Column, words: Collection[str]) -> set[str]:
-    return {*words, *(column.numbers.gap_words if _is_mostly_numbers(column) else ())}
-
-
 def _is_mostly_numbers(column: Column) -> bool:
-    values, is_word, _ = column.numbers
-    return (~np.isnan(values)).sum() >= max(1, is_word.sum())
+    values, is_word, _, n_different_words = column.numbers
+    is_number = ~np.isnan(values)
+    if is_number.sum() >= max(1, is_word.sum()):
+        return True
+    # Measurements do not become categories because most rows say "not measured".
+    return len(np.unique(values[is_number])) > 5 * n_different_words
 
 
 def _is_whole(column: Column) -> bool:
@@ -119,13 +125,11 @@ def _is_whole(column: Column) -> bool:
 
 def _is_mixed_codes(column: Column) -> bool:
     """Tell tickets (113803, PC 17599, A/5 21171) from measurements with a few slips."""
-    values, is_word, _ = column.numbers
-    n_numbers = np.count_nonzero(~np.isnan(values))
-    if not n_numbers or 6 * np.count_nonzero(is_word) < n_numbers or not _is_whole(column):
+    values, is_word, _, n_different_words = column.numbers
+    n_numbers, n_words = (~np.isnan(values)).sum(), is_word.sum()
+    if n_different_words < 5 or not 0 < n_numbers <= 6 * n_words or not _is_whole(column):
         return False
-    _, positions = column.distinct
-    n_words = len(np.unique(positions[is_word]))
-    return n_words >= 5 and 2 * len(np.unique(positions)) > n_numbers + is_word.sum()
+    return 2 * len(column.distinct[0]) > n_numbers + n_words
 
 
 def _is_named_as_identifier(column: Column, n_distinct: int, n_filled: int) -> bool:

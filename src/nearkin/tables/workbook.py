@@ -10,7 +10,6 @@ from typing import IO
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -38,12 +37,12 @@ def read_workbook(path: Path, expected: Sequence[str]) -> Iterator[Sheet]:
                 and sheet.visible == SheetVisibleEnum.Visible
             ]
             name = _choose_worksheet(workbook, names, expected) if len(names) > 1 else names[0]
-            rows = _rows(workbook.get_sheet_by_name(name))
+            rows = _rows(workbook, name)
+            head = list(islice(rows, HEAD_ROWS))
     except (CalamineError, zipfile.BadZipFile, RuntimeError, IndexError) as error:
         raise InputError(
             f"{path} is not a readable xlsx workbook ({error}). Save it again, as xlsx or CSV."
         ) from None
-    head = list(islice(rows, HEAD_ROWS))
     layout = find_layout(path, head, expected, separator="")
     notes = [f"Read the worksheet {name}, one of {len(names)}."] if len(names) > 1 else []
     # The workbook's own numbers were written with a point just now, whatever its text cells use.
@@ -58,13 +57,14 @@ def _choose_worksheet(workbook: CalamineWorkbook, names: list[str], expected: Se
     keys = header_keys(expected)
 
     def fit(name: str) -> tuple[int, bool]:
-        head = list(islice(_rows(workbook.get_sheet_by_name(name)), 30))
+        head = list(islice(_rows(workbook, name), 30))
         return len(keys & {name_key(cell) for row in head for cell in row.cells}), len(head) > 1
 
     return max(names, key=fit)
 
 
-def _rows(worksheet: CalamineSheet) -> Iterator[Row]:
+def _rows(workbook: CalamineWorkbook, name: str) -> Iterator[Row]:
+    worksheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     if worksheet.start is None:
         return
     for number, values in enumerate(worksheet.iter_rows(), start=1):

@@ -235,3 +235,26 @@ def test_public_tables_need_only_a_path_and_a_target(public_data, name, target, 
     table = load_table(LoadParams(path=str(public_data / name), target=target))
     assert table.values.shape == shape
     assert [column.name for column in table.columns if column.role == "left out"] == left_out
+
+
+def test_numbers_at_both_ends_of_the_range_of_floats_are_refused_without_overflow(load_column):
+    with pytest.raises(InputError, match="row 2, column x: '1e308' is beyond"):
+        load_column(["1e308", "-1e308", 3])
+
+
+def test_infinity_can_be_named_as_a_gap(load_column):
+    table = load_column([1.5, "inf", 2, 8], missing="Inf")
+    np.testing.assert_array_equal(table.values[:, 0], [1.5, np.nan, 2, 8])
+
+
+def test_ten_thousand_columns_load(load):
+    header = "".join(f"x{j}," for j in range(10_000))
+    table = load(f"{header}y\n{'0.5,' * 10_000}a\n{'1.5,' * 10_000}b\n")
+    assert table.values.shape == (2, 10_000)
+
+
+def test_leading_zeros_make_categories_but_not_in_silence(load_column):
+    table = load_column(["05", "12", "05", "30"])
+    assert table.features[0].categories == ("05", "12", "30")
+    assert "leading zeros" in table.notes[0]
+    assert load_column(["05", "12", "05", "30"], keep="x").values[:, 0].tolist() == [5, 12, 5, 30]

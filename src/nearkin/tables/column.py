@@ -149,7 +149,8 @@ def _cast(cells: pa.ChunkedArray, style: NumberStyle) -> Numbers | None:
         # Arrow is slow to give up on a long column of words, so try a few cells first.
         cells[:20].cast(pa.float64(), safe=False)
         values = cells.cast(pa.float64(), safe=False).to_numpy()
-        if is_typed or not np.isnan(values).any():
+        # Arrow also reads nan and inf, which are words to be counted as gaps or refused.
+        if np.isfinite(values).all() or (is_typed and not np.isinf(values).any()):
             return Numbers(values, np.zeros(len(values), dtype=bool))
     return None
 

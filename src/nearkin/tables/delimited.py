@@ -140,7 +140,8 @@ def _split_head(path: Path, file: TextIO, expected: Sequence[str]) -> tuple[str,
         if n_filled >= HEAD_ROWS or size > BLOCK_SIZE // (8 if n_filled > 10 else 1):
             break
     keys = header_keys(expected)
-    separator = max(_SEPARATORS, key=lambda separator: _fit(lines, separator, keys))
+    sample = [line for line in lines if not line.isspace()]
+    separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, keys))
     head, _ = _rows(path, chain(lines, _lines(path, file)), separator, range(1, len(lines) + 1))
     return separator, head
 
@@ -149,7 +150,7 @@ def _fit(lines: list[str], separator: str, keys: set[str]) -> tuple[int, bool, f
     """Score a separator: by the expected names it reveals, then by how evenly it splits."""
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
-        if 2 * sum(map(_has_other_separator, lines)) >= sum(map(bool, lines)):
+        if 2 * sum(map(_has_other_separator, lines)) >= len(lines):
             return 0, False, 0
     try:
         split = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
@@ -192,8 +193,13 @@ def _regular_columns(
     block: str, n_lines: int, separator: str, width: int, n_names: int
 ) -> list[pa.ChunkedArray] | None:
     """Split a block at Arrow's speed, if each of its lines is one row of `width` cells."""
-    has_padded_quote = '"' in block and (f'{separator} "' in block or '  "' in block)
-    if separator == " " or has_padded_quote or width < n_names or len(block) < n_lines * width:
+    if '"' in block:
+        # Arrow takes a quote after padding for text.
+        if separator == " " or any(f'{c} "' in "\n" + block for c in (separator, "\n", " ")):
+            return None
+    elif separator == " ":
+        block = _single_spaced(block)
+    if width < n_names or len(block) < n_lines * width:
         return None
     names = [str(position) for position in range(width)]
     content = block.encode()
@@ -214,6 +220,13 @@ def _regular_columns(
     if width > n_names and not _blank_rows(columns[n_names:]).all():
         return None
     return columns[:n_names]
+
+
+def _single_spaced(block: str) -> str:
+    block = block.replace("\t", " ")
+    while "  " in block:
+        block = block.replace("  ", " ")
+    return block.replace("\n ", "\n").replace(" \n", "\n").removeprefix(" ")
 
 
 def _blank_rows(columns: Sequence[pa.ChunkedArray]) -> np.ndarray:

@@ -23,6 +23,7 @@ from nearkin.tables.table import ColumnNote, Table
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
+_PADDED = "codes with leading zeros"
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt):?")
 
 
@@ -111,8 +112,10 @@ def _account_for(
     if doubt == roles.EMPTY or (doubt and not is_wanted):
         return ColumnNote(name, "left out", doubt, n_gaps), None
 
-    as_category = name in choices.categorical or not roles.holds_numbers(column)
-    encoded = roles.encode(column, words, as_category)
+    is_number = roles.holds_numbers(column) or (
+        name in choices.keep and roles.holds_padded_numbers(column)
+    )
+    encoded = roles.encode(column, words, as_category=name in choices.categorical or not is_number)
     feature, observed = encoded.feature, encoded.values[~np.isnan(encoded.values)]
     n_gaps = len(is_gap) - len(observed)
     if not len(observed):
@@ -126,6 +129,8 @@ def _account_for(
         "boolean": " or ".join(feature.categories[:2]),
         "category": count(len(feature.categories), "category", "categories"),
     }[feature.kind]
+    if not is_wanted and not is_number and roles.holds_padded_numbers(column):
+        reason = _PADDED
     return ColumnNote(name, feature.kind, reason, n_gaps), encoded
 
 
@@ -152,6 +157,8 @@ def _column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
         if account.role == "left out":
             left_out.setdefault(account.reason, []).append(account.name)
     notes = [f"Left out {listing(names, most=10)}: {reason}." for reason, names in left_out.items()]
+    if padded := [account.name for account in accounts if account.reason == _PADDED]:
+        notes.append(f"Read {listing(padded)} as {_PADDED}. For numbers, use load.keep.")
     gappy = [a for a in accounts if a.n_gaps and a.role in ("number", "boolean", "category")]
     if gappy:
         places = listing(f"{account.n_gaps:,} in {account.name}" for account in gappy)

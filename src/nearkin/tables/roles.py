@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.tables.cell import ALWAYS_GAPS, BOOLEAN_PAIRS, fold
+from nearkin.tables.cell import ALWAYS_GAPS, BOOLEAN_PAIRS, MAX_NUMBER, fold
 from nearkin.tables.column import Column, matches
 from nearkin.tables.feature import Feature
 
@@ -57,6 +57,11 @@ def holds_numbers(column: Column) -> bool:
     if not _is_mostly_numbers(column) or _is_mixed_codes(column):
         return False
     return not (_is_whole(column) and matches(column.text, r"^0[0-9]+$").any())
+
+
+def holds_padded_numbers(column: Column) -> bool:
+    """Tell whether only leading zeros stop a column from being one of numbers."""
+    return not column.numbers.is_word.any() and not holds_numbers(column)
 
 
 def gaps(column: Column, words: Collection[str]) -> np.ndarray:
@@ -140,7 +145,7 @@ def _is_named_as_identifier(column: Column, n_distinct: int, n_filled: int) -> b
 
 
 def _whole_number_reason(column: Column, values: np.ndarray, positions: np.ndarray) -> str | None:
-    if not np.isfinite(values).all():
+    if np.abs(values).max() > MAX_NUMBER:
         return None
     n_distinct = len(np.unique(values))
     if _is_named_as_identifier(column, n_distinct, len(values)):

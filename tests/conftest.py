@@ -14,3 +14,9 @@ def public_data():
     if not os.environ.get("NEARKIN_DATA"):
         pytest.skip("NEARKIN_DATA names no folder of public tables")
     return Path(os.environ["NEARKIN_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def seeds():
+    """Seeds for the property tests. NEARKIN_SEEDS asks for a longer search."""
+    return range(int(os.environ.get("NEARKIN_SEEDS", "3")))

@@ -1,6 +1,7 @@
 """The one error that bad input raises, and how a program reports it."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,17 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def printable(text: str) -> str:
+    """Return `text` with the control characters that a terminal would obey spelled out."""
+    return re.sub(r"[\0-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def tell(*notes: str) -> None:
+    """Print notes for the user, away from the results on stdout."""
+    for note in notes:
+        print(printable(note), file=sys.stderr)
+
+
 @contextmanager
 def plain_exits() -> Iterator[None]:
     """End the program with one line and an exit code, where a traceback would help nobody."""
@@ -57,5 +69,5 @@ def plain_exits() -> Iterator[None]:
 
 
 def _exit(message: str, code: int) -> None:
-    print(message, file=sys.stderr)
+    tell(message)
     sys.exit(code)

@@ -1,5 +1,6 @@
 """params.yaml as validated models. The command and the estimators build the same ones."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -109,7 +110,7 @@ class SweepParams(Section):
         if self.k_min > self.k_max:
             raise InputError(
                 f"sweep.k_min is {self.k_min}, above sweep.k_max, which is {self.k_max}. "
-                "Lower k_min or raise k_max."
+                "Lower the first or raise the second."
             )
         return self
 
@@ -129,6 +130,19 @@ class EvaluateParams(Section):
 
 class TestParams(Section):
     files: Annotated[Texts, Field(max_length=1)] = ()
+
+
+class ModelSettings(Section):
+    """The one candidate that a final model uses, and how it prepares its rows."""
+
+    k: Annotated[Whole, Field(ge=1)]
+    distance: DistanceName
+    p: Power
+    weights: Weights
+    class_weight: Literal["balanced"] | None
+    ties: Ties
+    scale: ScaleMethod
+    impute_k: K
 
 
 class Params(Section):
@@ -158,6 +172,15 @@ def validated(model: type[S], values: Any, names: Mapping[str, str] | None = Non
         raise InputError(_sentence(model, fault, names or {})) from None
 
 
+def params_from_arguments(arguments: Mapping[str, tuple[str, Any]]) -> Params:
+    """Build params from a caller's arguments, each given as {key: (its own name, value)}."""
+    sections: dict[str, dict[str, Any]] = {"load": {"path": "", "target": None}}
+    for key, (_, value) in arguments.items():
+        section, field = key.split(".")
+        sections.setdefault(section, {})[field] = value
+    return validated(Params, sections, {key: name for key, (name, _) in arguments.items()})
+
+
 def read_params(path: Path) -> Params:
     # DVC reads YAML 1.2 with this library. PyYAML would disagree with it on `no` and `010`.
     from ruamel.yaml import YAML
@@ -174,7 +197,7 @@ def read_params(path: Path) -> Params:
 
 def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str, str]) -> str:
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
-        return str(cause)
+        return re.sub(r"\w+\.\w+", lambda key: names.get(key[0], key[0]), str(cause))
     keys: list[str] = []
     known: Mapping[str, Any] = model.model_fields
     for part in fault["loc"]:

@@ -1,0 +1,157 @@
+"""Encode arrays and DataFrames. Each column's dtype says what it is, and none is left out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nearkin.errors import InputError, listing
+from nearkin.tables.cell import MAX_NUMBER, category_coder, gap_numbers, typed_value
+from nearkin.tables.feature import Feature
+from nearkin.tables.names import Names
+
+# A matrix of numbers, or a DataFrame.
+Rows = np.ndarray | pd.DataFrame
+
+_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+
+
+def as_rows(X: Any) -> Rows:
+    """Return `X` as a matrix of numbers if it is one, or else as a DataFrame."""
+    is_plain = type(X) is np.ndarray and X.dtype.kind in "fiub" and X.ndim == 2
+    if not (is_plain or isinstance(X, pd.DataFrame)) or 0 in X.shape:
+        from sklearn.utils import check_array
+
+        if np.ma.isMaskedArray(X):
+            X = X.astype(float).filled(np.nan)
+        elif hasattr(X, "to_pandas"):
+            return as_rows(X.to_pandas())
+        # As objects, so that NumPy does not turn a list's numbers into text to match its words.
+        X = check_array(X, dtype=object if isinstance(X, list) else None, ensure_all_finite=False)
+        if X.dtype.kind not in "fiub":
+            return pd.DataFrame(X)
+    return X
+
+
+def column_names(rows: Rows) -> list[str] | None:
+    """Return the names that a DataFrame's columns are matched by, if they are all text."""
+    if isinstance(rows, np.ndarray) or not all(isinstance(name, str) for name in rows.columns):
+        return None
+    if rows.columns.has_duplicates:
+        repeated = rows.columns[rows.columns.duplicated()][0]
+        raise InputError(f"X has two columns named {repeated}. Give each a name of its own.")
+    return list(rows.columns)
+
+
+def learn_features(rows: Rows) -> tuple[Feature, ...]:
+    names = column_names(rows) or [f"x{position}" for position in range(rows.shape[1])]
+    if _all_numbers(rows):
+        return tuple(map(Feature, names))
+    assert isinstance(rows, pd.DataFrame)
+    return tuple(_feature(name, rows.iloc[:, j]) for j, name in enumerate(names))
+
+
+def select_features(rows: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:
+    """Return the columns that have the features' names, whatever their order or letter case."""
+    wanted = [feature.name for feature in features]
+    if list(rows.columns) == wanted:
+        return rows
+    names = Names(list(rows.columns))
+    found = [names.find(name) for name in wanted]
+    # A column that bears one feature's exact name cannot stand for another's too.
+    taken = set(wanted)
+    pairs = zip(wanted, found, strict=True)
+    if absent := [name for name, match in pairs if match != name and (not match or match in taken)]:
+        raise InputError(f"X has no column {listing(absent)}, which the model was fitted with.")
+    return rows[found]
+
+
+def encode_rows(rows: Rows, features: Sequence[Feature]) -> np.ndarray:
+    """Return a new float64 matrix: numbers, the codes of categories, and NaN for a gap."""
+    if _all_numbers(rows) and all(f.is_number and not f.missing for f in features):
+        matrix = rows if isinstance(rows, np.ndarray) else rows.to_numpy(float, na_value=np.nan)
+        values = np.array(matrix, np.float64, order="C")
+    else:
+        frame = pd.DataFrame(rows)
+        values = np.empty(frame.shape)
+        for j, feature in enumerate(features):
+            values[:, j] = _encode(frame.iloc[:, j], feature)
+    if np.fmax.reduce(values, None) > MAX_NUMBER or np.fmin.reduce(values, None) < -MAX_NUMBER:
+        row, j = np.argwhere(abs(values) > MAX_NUMBER)[0]
+        raise InputError(
+            f"X holds {values[row, j]:g} at position {row} of column {features[j].name}, and "
+            f"numbers must lie within ±{MAX_NUMBER:g}. Correct it, or use NaN for a gap."
+        )
+    return values
+
+
+def decode_column(values: np.ndarray, feature: Feature) -> np.ndarray:
+    """Return numbers as they are, and the codes of categories as their names."""
+    if feature.is_number:
+        return values
+    return np.array([*feature.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+
+
+def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the classes in sorted order, and each label's position among them."""
+    y = np.asarray(y)
+    y = y[:, 0] if y.shape[1:] == (1,) else y
+    if y.shape != (n_rows,):
+        raise InputError(f"y has shape {y.shape}, but X has {n_rows:,} rows. Give one label a row.")
+    labels, classes = pd.factorize(y, sort=True)
+    if labels.min() < 0:
+        raise InputError(
+            f"y contains NaN, first at position {labels.argmin()}. Drop the rows with no label."
+        )
+    if (
+        classes.dtype.kind == "f"
+        and not (np.isfinite(classes) & (classes == classes.round())).all()
+    ):
+        raise InputError(
+            "y is continuous, but nearkin predicts classes. Group its values into ranges first."
+        )
+    return classes.astype(y.dtype), labels.astype(np.int32)
+
+
+def _all_numbers(rows: Rows) -> bool:
+    return isinstance(rows, np.ndarray) or all(kind.kind in "fiu" for kind in set(rows.dtypes))
+
+
+def _feature(name: str, column: "pd.Series[Any]") -> Feature:
+    if column.dtype.kind in "mMc":
+        raise InputError(
+            f"Column {name} holds {column.dtype} values, which have no distance. "
+            "Turn it into numbers, or leave it out."
+        )
+    kind = pd.api.types.infer_dtype(column)
+    if kind in _NUMBERS or column.isna().all():
+        return Feature(name)
+    _, distinct = pd.factorize(_hashable(column))
+    if pd.api.types.infer_dtype(np.asarray(distinct)) in _NUMBERS:
+        return Feature(name, "category", tuple(map(str, sorted(distinct))))
+    return Feature(name, "category", tuple(sorted(set(map(str, distinct)))))
+
+
+def _encode(column: "pd.Series[Any]", feature: Feature) -> np.ndarray:
+    if feature.is_number and column.dtype.kind in "fiub":
+        values = column.to_numpy(float, na_value=np.nan)
+        return np.where(np.isin(values, gap_numbers(feature.missing)), np.nan, values)
+    positions, distinct = pd.factorize(_hashable(column))
+    if feature.is_number:
+        codes = [
+            cell
+            if isinstance(cell, float) and not feature.missing
+            else typed_value(str(cell), feature)
+            for cell in distinct
+        ]
+    else:
+        exact = {name: code for code, name in enumerate(feature.categories)}
+        loose = category_coder(feature)
+        codes = [exact[text] if text in exact else loose(text) for text in map(str, distinct)]
+    return np.array([*codes, np.nan])[positions]
+
+
+def _hashable(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    is_mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    return column.map(str, na_action="ignore") if is_mixed else column

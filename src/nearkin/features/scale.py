@@ -1,0 +1,120 @@
+"""Scaling: one factor a column, by which the difference between two rows is multiplied.
+
+A factor of 0 leaves a column out, because it is constant or empty in the training rows.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from nearkin.errors import InputError
+from nearkin.features.dataset import category_mask
+from nearkin.tables.feature import Feature
+
+# With values within 1e150, this keeps every scaled difference finite.
+_LEAST_SPREAD = 1e-150
+
+
+def fit_factors(values: np.ndarray, features: Sequence[Feature], method: str) -> np.ndarray:
+    """Return the factors (n_features,) that the rows of `values` give. Gaps are ignored."""
+    low, high = _extremes(values)
+    ranges = high - low
+    if method == "standard":
+        relative = (values - low) / np.where(ranges > 0, ranges, 1)
+        spreads = np.sqrt(_mean((relative - _mean(relative)) ** 2)) * ranges
+    elif method == "robust":
+        ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+        n_known = np.count_nonzero(~np.isnan(values), axis=0)
+        spreads = _quartile_range(lambda rank: ordered[rank, columns], n_known)
+    else:
+        spreads = ranges
+    return _factors(spreads, ranges, features, method)
+
+
+def fit_factors_without_each_row(
+    values: np.ndarray, features: Sequence[Feature], method: str
+) -> np.ndarray:
+    """Return, for each row, what `fit_factors` gives on the others, for the cost of one sort.
+
+    `values` has no gaps.
+    """
+    n_rows, columns = len(values), np.arange(values.shape[1])
+    ordered = np.sort(values, axis=0)
+
+    def at(rank: np.ndarray | int) -> np.ndarray:
+        """Return the value at this rank once each row is gone: the next, if the row was earlier."""
+        here = ordered[rank, columns]
+        return np.where(values <= here, ordered[rank + 1, columns], here)
+
+    spreads = ranges = at(n_rows - 2) - at(0)
+    if method == "robust":
+        spreads = _quartile_range(at, np.array(n_rows - 1))
+    elif method == "standard":
+        whole_range = np.maximum(ordered[-1] - ordered[0], _LEAST_SPREAD)
+        relative = (values - ordered[n_rows // 2]) / whole_range
+        squares = (relative - relative.mean(axis=0)) ** 2
+        others = squares.sum(axis=0) - squares * n_rows / (n_rows - 1)
+        spreads = np.sqrt(np.maximum(others, 0) / (n_rows - 1)) * whole_range
+        # Subtracting an outlier's square would leave mostly rounding error.
+        for row, column in np.argwhere(others < squares / 4):
+            rest = np.delete(values[:, [column]], row, axis=0)
+            factor = fit_factors(rest, [features[column]], method)[0]
+            spreads[row, column] = factor and 1 / factor
+    return _factors(spreads, ranges, features, method)
+
+
+def fit_offsets(values: np.ndarray, features: Sequence[Feature], method: str) -> np.ndarray:
+    """Return the value that each column's scale starts from. No distance depends on it."""
+    if method == "none":
+        return np.zeros(len(features))
+    origins = {"minmax": np.nanmin, "standard": np.nanmean, "robust": np.nanmedian}
+    return np.where(category_mask(features), 0, origins[method](values, axis=0))
+
+
+def _factors(
+    spreads: np.ndarray, ranges: np.ndarray, features: Sequence[Feature], method: str
+) -> np.ndarray:
+    if method == "none":
+        return np.where(np.isnan(ranges), 0.0, 1.0)
+    varies = ranges > 0
+    if len(narrow := np.argwhere(varies & (ranges < _LEAST_SPREAD))):
+        raise InputError(
+            f"Column {features[narrow[0, -1]].name} varies by less than {_LEAST_SPREAD}, which is "
+            "too little to scale. Multiply it by a large number, or leave it out."
+        )
+    # A column that is mostly one value has no quartile range, so its whole range stands in.
+    spreads = np.where(spreads >= _LEAST_SPREAD, spreads, ranges)
+    spreads = np.where(category_mask(features), 1, spreads)
+    return np.divide(1, spreads, out=np.zeros(spreads.shape), where=varies)
+
+
+def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's least and greatest value, or NaN if it has none."""
+    # NumPy reduces a few long rows many times faster than many short ones.
+    n_columns = values.shape[1]
+    fold = max(min(512 // n_columns, len(values) // 64), 1)
+    whole = len(values) // fold * fold
+    folded = values[:whole].reshape(-1, fold * n_columns)
+    low, high = (
+        pick.reduce(np.vstack([pick.reduce(folded).reshape(fold, -1), values[whole:]]))
+        for pick in (np.fmin, np.fmax)
+    )
+    return low, high
+
+
+def _mean(values: np.ndarray) -> np.ndarray:
+    known = ~np.isnan(values)
+    if known.all():
+        return np.einsum("ij->j", values) / len(values)
+    return np.einsum("ij->j", np.where(known, values, 0)) / np.maximum(known.sum(axis=0), 1)
+
+
+def _quartile_range(at: Callable[[np.ndarray], np.ndarray], n_values: np.ndarray) -> np.ndarray:
+    """Return the distance between the quartiles, interpolated as `np.percentile` does."""
+    parts = []
+    for fraction in (0.25, 0.75):
+        rank = np.maximum(n_values - 1, 0) * fraction
+        below, above = at(np.floor(rank).astype(int)), at(np.ceil(rank).astype(int))
+        parts.append((below, (above - below) * (rank % 1)))
+    (first, past_first), (third, past_third) = parts
+    return (third - first) + (past_third - past_first)

@@ -1,0 +1,60 @@
+"""How kernels are compiled and cached."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from numba.core import event
+
+from nearkin.errors import tell
+from nearkin.version import digest
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they can do without reference counting, which would otherwise
+# cost an atomic operation for every array passed to a helper.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+
+_SOURCES = digest(Path(__file__).parent)
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    # numba names a cache entry after the function, and would not notice an edit to a helper
+    # in another file.
+    function.__qualname__ += f"_{_SOURCES}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+        compiled.enable_caching()
+    return compiled
+
+
+def helper(function: F) -> F:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def summing_helper(function: F) -> F:
+    """Compile a helper whose sums may be reordered, which lets them use vector registers."""
+    flags = {"reassoc", "contract"}
+    return numba.njit(no_cpython_wrapper=True, fastmath=flags, **_OPTIONS)(function)
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Explains the pause on a first run."""
+
+    given = False
+
+    def on_start(self, compilation: Any) -> None:
+        function = compilation.data["dispatcher"].py_func
+        if function.__qualname__.endswith(_SOURCES) and not self.given:
+            self.given = True
+            tell("Compiling the search for this machine. This takes a few seconds, once.")
+
+    def on_end(self, compilation: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _Notice())

@@ -1,0 +1,92 @@
+"""The exact distance between two rows. Everything else only decides which pairs to measure."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.neighbors.compiler import helper, summing_helper
+
+# Distances, and votes, this close in relative terms are tied.
+TOLERANCE = 1e-9
+
+
+class Distance(NamedTuple):
+    """A p-norm of the scaled differences between two rows."""
+
+    p: float
+    is_category: np.ndarray  # (n_columns,) bool: the columns that differ by 0 or 1
+    # Compare only the columns that both rows have, and take the mean of their squares.
+    skip_gaps: bool = False
+
+    @classmethod
+    def named(cls, name: str, p: float, is_category: np.ndarray) -> "Distance":
+        if name == "hamming":
+            return cls(1.0, np.ones_like(is_category))
+        powers = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf, "minkowski": p}
+        return cls(float(powers[name]), is_category)
+
+
+def factors_for(name: str, factors: np.ndarray) -> np.ndarray:
+    """Return the factors that a named distance is searched with.
+
+    Hamming counts the columns that differ, in whole numbers that tie exactly. The count becomes
+    a share only when it is shown.
+    """
+    return np.sign(factors) if name == "hamming" else factors
+
+
+@helper
+def _difference(a: float, b: float, factor: float, is_category: bool) -> float:
+    # Subtract first and scale after: an outlier in the column then costs no digits.
+    gap = abs(a - b)
+    return (1.0 if is_category & (gap > 0) else gap) * factor
+
+
+@summing_helper
+def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance) -> float:
+    """Return the distance between two rows, or NaN if they have no column in common."""
+    p, is_category = distance.p, distance.is_category
+    total = 0.0
+    if not distance.skip_gaps:
+        if p == 1:
+            for j in range(len(a)):
+                total += _difference(a[j], b[j], factors[j], is_category[j])
+            return total
+        if p == 2:
+            for j in range(len(a)):
+                gap = _difference(a[j], b[j], factors[j], is_category[j])
+                total += gap * gap
+            if 1e-280 < total < 1e280:
+                return math.sqrt(total)
+
+    # Powers of differences taken relative to the largest can neither overflow nor all vanish.
+    largest, shared = 0.0, 0
+    for j in range(len(a)):
+        gap = _difference(a[j], b[j], factors[j], is_category[j])
+        largest = gap if gap > largest else largest
+        shared += (gap >= 0) & (factors[j] > 0)
+    if distance.skip_gaps and shared == 0:
+        return math.nan
+    if largest == 0 or p == math.inf:
+        return largest
+    total = 0.0
+    for j in range(len(a)):
+        ratio = _difference(a[j], b[j], factors[j], is_category[j]) / largest
+        if ratio > 0:
+            total += power(ratio, p)
+    return largest * power(total / shared if distance.skip_gaps else total, 1 / p)
+
+
+@helper
+def power(base: float, exponent: float) -> float:
+    """Return base ** exponent, without the library call where the exponent is a common one."""
+    if exponent == 2:
+        return base * base
+    if exponent == 1:
+        return base
+    if exponent == 3:
+        return base * base * base
+    if exponent == 0.5:
+        return math.sqrt(base)
+    return math.pow(base, exponent)

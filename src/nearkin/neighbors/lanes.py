@@ -1,0 +1,145 @@
+"""Sixty-four float32 values that kernels treat as one number.
+
+Arithmetic on `Lanes` becomes LLVM's generic vector instructions, which it maps to whatever the
+machine has: four AVX-512 registers, eight AVX2 or sixteen Arm. A comparison gives an int64 with
+one bit a lane. numba's own vectorizer can do neither that nor keep a sum in registers from one
+column to the next.
+
+Kernels may use `+ - * /`, `<`, `abs`, `min`, `max` and `math.sqrt`, with a scalar on either side,
+and the functions below. `max(x, y)` and `min(x, y)` give y where x is NaN.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 64
+Lanes: TypeAlias = Any
+
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_FUSE = ("contract",)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """Return float32 zeros that start on a cache line, so that no load straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + 16, np.float32)
+    start = -spare.__array_interface__["data"][0] % 64 // 4
+    return spare[start : start + size].reshape(shape)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    return builder.gep(builder.bitcast(array.data, _VECTOR.as_pointer()), [args[1]])
+
+
+@intrinsic
+def load(_: Any, array: Any, index: Any) -> Any:
+    """Return the index-th run of 64 values in a C-contiguous float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=4)
+
+    return _LANES(array, types.intp), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, values: Any) -> Any:
+    """Overwrite the index-th run of 64 values in a C-contiguous float32 array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=4)
+
+    return types.none(array, types.intp, _LANES), emit
+
+
+@intrinsic
+def filled(_: Any, value: Any) -> Any:
+    """Return `value` in every lane."""
+    return _LANES(value), lambda context, builder, _, args: _widen(context, builder, value, *args)
+
+
+@intrinsic
+def is_positive(_: Any, values: Any) -> Any:
+    """Return 1 in the lanes above zero, and 0 in the others and in those that are NaN."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zero, one = _VECTOR([0.0] * WIDTH), _VECTOR([1.0] * WIDTH)
+        return builder.select(builder.fcmp_ordered(">", args[0], zero), one, zero)
+
+    return _LANES(_LANES), emit
+
+
+@intrinsic
+def count_bits(_: Any, mask: Any) -> Any:
+    """Return how many lanes a comparison held in."""
+    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_: Any, mask: Any) -> Any:
+    """Return the first lane that a comparison held in. There must be one."""
+    return types.int64(mask), lambda _, builder, __, args: builder.cttz(*args, cgutils.true_bit)
+
+
+def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _LANES:
+        return value
+    scalar = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+
+def _define(function: Any, emit: Callable[..., Any], result: Any = _LANES) -> None:
+    """Teach numba a built-in function of lanes, or of lanes and a scalar."""
+
+    def typer(first: Any, second: Any = None) -> Any:
+        return result if _LANES in (first, second) else None
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(signature.args, args, strict=True)
+        return emit(builder, *(_widen(context, builder, kind, value) for kind, value in pairs))
+
+    type_callable(function)(lambda _: typer)
+    for kinds in ([_LANES], [_LANES, _LANES], [_LANES, types.Number], [types.Number, _LANES]):
+        lower_builtin(function, *kinds)(lower)
+
+
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, values: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+        return builder.call(function, [values])
+
+    return emit
+
+
+_define(operator.add, lambda builder, x, y: builder.fadd(x, y, flags=_FUSE))
+_define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=_FUSE))
+_define(operator.mul, lambda builder, x, y: builder.fmul(x, y, flags=_FUSE))
+_define(operator.truediv, lambda builder, x, y: builder.fdiv(x, y))
+_define(max, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
+_define(min, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+_define(abs, _llvm("fabs"))
+_define(math.sqrt, _llvm("sqrt"))
+_define(
+    operator.lt,
+    lambda builder, x, y: builder.bitcast(builder.fcmp_ordered("<", x, y), ir.IntType(WIDTH)),
+    types.int64,
+)

@@ -1,0 +1,90 @@
+"""Collapse repeated rows into points, without which ties would make the search quadratic."""
+
+import numpy as np
+
+from nearkin.neighbors.compiler import kernel
+
+
+def distinct_rows(values: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+    """Return, for each row, the first row that has the same values (and label, if given)."""
+    n_rows = len(values)
+    labels = np.zeros(n_rows, np.int32) if labels is None else labels
+    slots = np.full(2 << n_rows.bit_length(), -1, np.int32)
+    firsts = np.empty(n_rows, np.int64)
+    _match(values, labels, slots, firsts)
+    return firsts
+
+
+def without_late_repeats(firsts: np.ndarray, counts: np.ndarray, n_needed: int) -> np.ndarray:
+    """Return the rows that are, in some round, among the first `n_needed` that count of their kind.
+
+    When the earlier row wins a tie, rows cannot be merged, but later repeats never get a vote.
+    """
+    order = np.argsort(firsts, kind="stable")
+    run_starts = np.searchsorted(firsts[order], firsts[order])
+    needed = np.zeros(len(firsts), np.bool_)
+    for counted in counts.T:
+        in_order = counted[order]
+        before = np.cumsum(in_order) - in_order
+        needed[order] |= in_order & (before - before[run_starts] < n_needed)
+    return np.flatnonzero(needed)
+
+
+def with_unique_values_merged(values: np.ndarray) -> np.ndarray:
+    """Give one stand-in to every value that occurs only once in its column.
+
+    Under the Hamming distance such a value differs from every other row's, and so does the
+    stand-in. Rows of measurements, which would all tie, can then collapse into a few points.
+    """
+    merged = values.copy()
+    for column in merged.T:
+        ordered = np.sort(column)
+        repeated = np.append(ordered[1:][ordered[1:] == ordered[:-1]], np.inf)
+        column[repeated[np.searchsorted(repeated, column)] != column] = 1e200
+    return merged
+
+
+def count_rows(point_of_row: np.ndarray, counted: np.ndarray, n_points: int) -> np.ndarray:
+    """Return how many of each point's rows count in each round."""
+    counts = np.zeros((n_points, counted.shape[1]), np.int32)
+    _add_rows(point_of_row, counted, counts)
+    return counts
+
+
+@kernel
+def _add_rows(point_of_row: np.ndarray, counted: np.ndarray, counts: np.ndarray) -> None:
+    """Add `counted` (n_rows, n_rounds) into `counts` (n_points, n_rounds). Point -1 is no point."""
+    for row in range(len(counted)):
+        point = point_of_row[row]
+        if point >= 0:
+            for round_ in range(counted.shape[1]):
+                counts[point, round_] += counted[row, round_]
+
+
+@kernel
+def _match(values: np.ndarray, labels: np.ndarray, slots: np.ndarray, firsts: np.ndarray) -> None:
+    """Overwrite `firsts` (n_rows,), using `slots` as a hash table. Gaps match each other."""
+    mask = len(slots) - 1
+    for row in range(len(values)):
+        digest = np.int64(labels[row])
+        for j in range(values.shape[1]):
+            # Adding zero turns -0.0 into 0.0. The odd constants spread each value's bits.
+            value = values[row, j] + 0.0
+            bits = np.float64(value).view(np.int64) if value == value else np.int64(1)
+            bits = (bits ^ (bits >> 32) ^ (j * 0x632BE59BD9B4E019)) * 0x2545F4914F6CDD1D
+            digest += bits ^ (bits >> 29)
+        slot = (digest * 0x2545F4914F6CDD1D >> 32) & mask
+        while slots[slot] >= 0:
+            other = slots[slot]
+            same = labels[other] == labels[row]
+            for j in range(values.shape[1]):
+                a, b = values[row, j], values[other, j]
+                if a != b and (a == a or b == b):
+                    same = False
+                    break
+            if same:
+                break
+            slot = (slot + 1) & mask
+        if slots[slot] < 0:
+            slots[slot] = row
+        firsts[row] = slots[slot]

@@ -1,0 +1,74 @@
+"""Run blocks of work on threads. Kernels release the GIL, so this uses every core."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from numbers import Integral
+from threading import Event
+from typing import TypeVar
+
+import numba
+
+from nearkin.errors import InputError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Threads:
+    """A number of threads, for one call. Nothing outlives a `map`, so forking stays safe."""
+
+    def __init__(self, n_jobs: int | None = None, stopped: Event | None = None) -> None:
+        """Use `n_jobs` threads. None or -1 means every core, and -2 all but one."""
+        if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+            raise InputError(f"n_jobs is {n_jobs!r}. Give a number of cores, or -1 for all.")
+        # The cores this process may run on, unless the variable of that name says otherwise.
+        n_cores = numba.config.NUMBA_NUM_THREADS
+        n_jobs = n_jobs or -1
+        self.count = n_jobs if n_jobs > 0 else max(n_cores + 1 + n_jobs, 1)
+        self._stopped = stopped or Event()
+
+    def shared_by(self, n_tasks: int) -> "Threads":
+        """Return the threads that each of `n_tasks` tasks may use for work of its own."""
+        return Threads(max(self.count // n_tasks, 1), self._stopped)
+
+    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
+        """Yield the results in order. After Ctrl-C or an error, no further task starts."""
+
+        def run(task: T) -> R:
+            if self._stopped.is_set():
+                raise CancelledError
+            return function(task)
+
+        if self.count == 1 or len(tasks) <= 1:
+            yield from map(run, tasks)
+            return
+        pool = ThreadPoolExecutor(min(self.count, len(tasks)))
+        try:
+            yield from pool.map(run, tasks)
+        except BaseException:
+            self._stopped.set()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def with_progress(results: Iterable[R], total: int, title: str | None) -> Iterator[R]:
+    """Pass the results on, with a progress bar on stderr once they have taken two seconds."""
+    started, remaining = time.monotonic(), iter(results)
+    for n_done, result in enumerate(remaining, 1):
+        yield result
+        if title and time.monotonic() - started > 2 and n_done < total:
+            from tqdm import tqdm
+
+            yield from tqdm(
+                remaining,
+                title,
+                total,
+                initial=n_done,
+                leave=False,
+                mininterval=0.2 if sys.stderr.isatty() else 10,
+                bar_format="{desc}: {percentage:3.0f}%|{bar:30}| {remaining} left",
+            )
+            return

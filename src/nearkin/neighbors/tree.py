@@ -1,0 +1,207 @@
+"""A kd-tree whose leaves hold up to 64 points, stored column by column."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.neighbors.compiler import helper, kernel
+from nearkin.neighbors.lanes import WIDTH, aligned
+
+# Coordinates are clipped to this, so that a coordinate times a weight is finite in float32.
+FAR = 1e15
+_SAMPLE = 32
+# A node this small is cut so as to fill its leaves. A larger one is cut where its data divide.
+_PACKED = 8 * WIDTH
+
+# The columns of Tree.nodes. A node holds the points from START up to STOP. Its children are
+# LEFT and LEFT + 1, divided on COLUMN; a leaf has LEFT = 0, and its points are in tile TILE.
+START, STOP, LEFT, COLUMN, TILE = range(5)
+
+
+class Tree(NamedTuple):
+    nodes: np.ndarray  # (n_nodes, 5) int64
+    cuts: np.ndarray  # (n_nodes,) float32: the left child's values lie at or below this
+    boxes: np.ndarray  # (n_nodes, n_columns, 2) float32: the least and greatest values
+    tiles: np.ndarray  # (n_leaves, n_columns, 64) float32
+    depth: int
+
+
+def build_tree(coordinates: np.ndarray, steps: np.ndarray) -> tuple[Tree, np.ndarray]:
+    """Return the tree of float32 `coordinates`, and the order that it puts their rows in.
+
+    `steps` is the distance between two categories of each column, and 0 for a number.
+    """
+    n_points, n_columns = coordinates.shape
+    most_nodes = n_points // 8 + 2
+    nodes = np.zeros((most_nodes, 5), np.int64)
+    cuts = np.zeros(most_nodes, np.float32)
+    order = np.arange(n_points)
+    keys, spreads = np.empty(n_points, np.float32), np.empty(n_columns, np.float32)
+    pending = np.zeros((most_nodes, 2), np.int64)
+    n_nodes, depth = _divide(coordinates, steps, nodes, cuts, order, keys, spreads, pending)
+    tree = Tree(
+        nodes[:n_nodes].copy(),
+        cuts[:n_nodes].copy(),
+        np.empty((n_nodes, n_columns, 2), np.float32),
+        aligned((n_nodes + 1) // 2, n_columns, WIDTH),
+        depth,
+    )
+    _fill(coordinates, order, tree.nodes, tree.boxes, tree.tiles)
+    return tree, order
+
+
+def order_by_leaf(tree: Tree, coordinates: np.ndarray) -> np.ndarray:
+    """Return an order of the rows that puts those in the same part of the tree together."""
+    tiles = np.empty(len(coordinates), np.int64)
+    _locate(tree.nodes, tree.cuts, coordinates, tiles)
+    return np.argsort(tiles)
+
+
+@kernel
+def _locate(nodes: np.ndarray, cuts: np.ndarray, rows: np.ndarray, tiles: np.ndarray) -> None:
+    """Overwrite `tiles` (n_rows,) with the leaf that each row falls in."""
+    for row in range(len(rows)):
+        node = 0
+        while nodes[node, LEFT]:
+            node = nodes[node, LEFT] + (not rows[row, nodes[node, COLUMN]] < cuts[node])
+        tiles[row] = nodes[node, TILE]
+
+
+@kernel
+def _divide(
+    coordinates: np.ndarray,
+    steps: np.ndarray,
+    nodes: np.ndarray,
+    cuts: np.ndarray,
+    order: np.ndarray,
+    keys: np.ndarray,
+    spreads: np.ndarray,
+    pending: np.ndarray,
+) -> tuple[int, int]:
+    """Fill `nodes` and `cuts`, permute `order` to match, and return the node count and depth.
+
+    The last three arrays are scratch space. Any division is right, since the boxes are
+    measured afterwards: the choices here only make the search faster.
+    """
+    nodes[0, STOP] = len(order)
+    n_nodes, n_tiles, n_pending, depth = 1, 0, 1, 0
+    while n_pending:
+        n_pending -= 1
+        node, level = pending[n_pending, 0], pending[n_pending, 1]
+        start, stop = nodes[node, START], nodes[node, STOP]
+        depth = level if level > depth else depth
+        if stop - start <= WIDTH:
+            nodes[node, TILE] = n_tiles
+            n_tiles += 1
+            continue
+        column = _widest(coordinates, steps, order, start, stop, spreads)
+        middle, cuts[node] = _cut(coordinates, column, order, start, stop, keys)
+        nodes[node, LEFT], nodes[node, COLUMN] = n_nodes, column
+        nodes[n_nodes, START], nodes[n_nodes, STOP] = start, middle
+        nodes[n_nodes + 1, START], nodes[n_nodes + 1, STOP] = middle, stop
+        for child in range(2):
+            pending[n_pending, 0], pending[n_pending, 1] = n_nodes + 1 - child, level + 1
+            n_pending += 1
+        n_nodes += 2
+    return n_nodes, depth
+
+
+@helper
+def _widest(
+    coordinates: np.ndarray,
+    steps: np.ndarray,
+    order: np.ndarray,
+    start: int,
+    stop: int,
+    spreads: np.ndarray,
+) -> int:
+    """Return the column in which a sample of pairs of the node's points differ most."""
+    half = (stop - start) // 2
+    for j in range(len(spreads)):
+        spreads[j] = 0
+    for pair in range(_SAMPLE):
+        first = start + pair * half // _SAMPLE
+        a, b = coordinates[order[first]], coordinates[order[first + half]]
+        for j in range(len(spreads)):
+            gap = abs(a[j] - b[j])
+            gap = steps[j] if (steps[j] > 0) & (gap > 0) else gap
+            spreads[j] += gap * gap if gap > 0 else np.float32(0)
+    widest = 0
+    for j in range(len(spreads)):
+        if spreads[j] > spreads[widest]:
+            widest = j
+    return widest
+
+
+@helper
+def _cut(
+    coordinates: np.ndarray, column: int, order: np.ndarray, start: int, stop: int, keys: np.ndarray
+) -> tuple[int, float]:
+    """Partition the node's points on `column`. Return where the right child starts, and its value.
+
+    The mean falls between categories and peels off outliers, where the median would do neither.
+    Rows with a gap go to a child of their own, because a gap makes a box unbounded.
+    """
+    total, n_gaps = 0.0, 0
+    for i in range(start, stop):
+        value = coordinates[order[i], column]
+        is_gap = math.isnan(value)
+        keys[i] = math.inf if is_gap else value
+        total += 0.0 if is_gap else value
+        n_gaps += is_gap
+    size = stop - start
+    pivot = math.inf if n_gaps >= WIDTH // 2 else total / (size - n_gaps)
+    earliest, latest = start + WIDTH // 2, stop - WIDTH // 2
+    if size <= _PACKED:
+        n_leaves = (size + WIDTH - 1) // WIDTH
+        earliest, latest = stop - (n_leaves - n_leaves // 2) * WIDTH, start + n_leaves // 2 * WIDTH
+
+    # Quickselect, until the cut falls between `earliest` and `latest`. When nothing lies below
+    # the pivot, the next pass moves the keys that equal it, among which any cut will do.
+    with_equals = False
+    while True:
+        middle = start
+        for i in range(start, stop):
+            key, point = keys[i], order[i]
+            keys[i], order[i] = keys[middle], order[middle]
+            keys[middle], order[middle] = key, point
+            middle += (key < pivot) | (with_equals & (key == pivot))
+        if middle >= earliest and (with_equals or middle <= latest):
+            return (middle if middle <= latest else latest), pivot
+        with_equals = middle == start and not with_equals
+        if middle < earliest:
+            start = middle
+        else:
+            stop = middle
+        if not with_equals:
+            pivot = keys[(start + stop) // 2]
+
+
+@kernel
+def _fill(
+    coordinates: np.ndarray,
+    order: np.ndarray,
+    nodes: np.ndarray,
+    boxes: np.ndarray,
+    tiles: np.ndarray,
+) -> None:
+    """Overwrite `tiles` with each leaf's points and `boxes` with each node's bounds.
+
+    A row with a gap may match any value there, so its box spans that whole column.
+    """
+    for node in range(len(nodes) - 1, -1, -1):
+        start, left = nodes[node, START], nodes[node, LEFT]
+        for j in range(coordinates.shape[1]):
+            low, high = FAR, -FAR
+            for i in range(2 if left else nodes[node, STOP] - start):
+                if left:
+                    least, greatest = boxes[left + i, j, 0], boxes[left + i, j, 1]
+                else:
+                    least = greatest = coordinates[order[start + i], j]
+                    tiles[nodes[node, TILE], j, i] = least
+                if math.isnan(least):
+                    least, greatest = -FAR, FAR
+                low = least if least < low else low
+                high = greatest if greatest > high else high
+            boxes[node, j, 0], boxes[node, j, 1] = low, high

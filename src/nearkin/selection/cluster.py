@@ -1,0 +1,78 @@
+"""Run a sweep's tasks on a Dask cluster. Imported only when one is named."""
+
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from typing import Any
+
+from nearkin.errors import InputError, listing
+from nearkin.neighbors.threads import Threads
+from nearkin.selection.jobs import Job, Piece
+from nearkin.version import build_id
+
+_PATIENCE = 3  # seconds
+# Taken at import, since a long-lived worker keeps running old code after an upgrade on disk.
+_BUILD = build_id()
+
+
+def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
+    """Yield the job's pieces as they finish. Dask runs a dead worker's tasks elsewhere."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            'A cluster is named, but Dask is not installed. Install nearkin with ".[dask]".'
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one, correct the address, or name "
+            "none to run on this machine."
+        ) from None
+    with client:
+        _check_workers(client, address)
+        try:
+            [shared] = client.scatter([job], broadcast=True, hash=False)
+            futures = client.map(_run, job.tasks, job=shared, build=_BUILD, pure=False)
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
+                future.release()
+        except (CancelledError, distributed.KilledWorker):
+            raise InputError(
+                f"The cluster at {address} lost its scheduler, or every worker that held the "
+                "table. Check the workers' memory and logs, and run again."
+            ) from None
+
+
+def _run(task: Any, job: Job, build: str) -> Piece:
+    if build != _BUILD:  # A worker that joined after the check.
+        raise InputError(_mismatch([_BUILD], build))
+    # Dask already runs as many tasks at once as the worker has threads.
+    return job.run(task, Threads(1))
+
+
+def _check_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_PATIENCE)
+    except TimeoutError:
+        raise InputError(
+            f"The cluster at {address} has no workers. Start some with `dask worker {address}`."
+        ) from None
+
+    # Dask sends a nested function by value, so even a worker without nearkin can run it.
+    def worker_build() -> str:
+        try:
+            from nearkin.selection import cluster
+        except ImportError:
+            return "none"
+        return cluster._BUILD
+
+    if others := set(client.run(worker_build).values()) - {_BUILD}:
+        raise InputError(_mismatch(sorted(others), _BUILD))
+
+
+def _mismatch(theirs: list[str], ours: str) -> str:
+    return (
+        f"The cluster has workers with another version of nearkin ({listing(theirs)}); this is "
+        f"{ours}. Install the same one everywhere, and restart the workers."
+    )

@@ -8,7 +8,7 @@ import pytest
 from nearkin.errors import InputError
 from nearkin.tables.cell import display_value, typed_value
 from nearkin.tables.feature import Feature
-from nearkin.tables.frame import read_table, sheet_from_frame
+from nearkin.tables.frame import read_table
 from nearkin.tables.match import feature_values, label_codes
 from nearkin.tables.read import read_sheet
 
@@ -80,21 +80,6 @@ def test_values_are_shown_as_the_user_would_write_them():
 def test_test_labels_may_be_unseen_or_absent(saved):
     sheet = read_sheet(saved("x,Y\n1,B\n2,z\n3,\n4,none\n"))
     assert label_codes(sheet, "y", ["None", "b"]).tolist() == [1, -1, -2, 0]
-
-
-def test_a_data_frame_of_any_types_is_matched_like_a_file():
-    frame = pd.DataFrame(
-        {
-            "wet": [True, False, None],
-            "zone": [1.0, "NA", None],
-            "petal size": np.array([0.1, np.nan, -999], dtype=np.float32),
-            "tags": [[1], [], [2]],
-        }
-    )
-    np.testing.assert_array_equal(
-        feature_values(sheet_from_frame(frame), FEATURES),
-        [[0.1, 0, 1], [np.nan, 1, 0], [np.nan, np.nan, np.nan]],
-    )
 
 
 def test_read_table_types_every_column_and_drops_none(saved):

@@ -2,9 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from nearkin.files import write_text
 from nearkin.tables.cell import is_formula
@@ -12,6 +14,12 @@ from nearkin.tables.cell import is_formula
 
 def write_rows(header: Sequence[str], rows: Iterable[Sequence[object]], path: Path) -> None:
     write_text(csv_text(chain([header], rows)), path)
+
+
+def write_columns(columns: Mapping[str, np.ndarray], path: Path) -> None:
+    write_rows(
+        list(columns), zip(*(column.tolist() for column in columns.values()), strict=True), path
+    )
 
 
 def csv_text(rows: Iterable[Sequence[object]], separator: str = ",") -> str:

@@ -1,4 +1,4 @@
-"""Pass tables to and from pandas."""
+"""Read a file into pandas."""
 
 import os
 from collections.abc import Collection
@@ -12,7 +12,6 @@ import pyarrow as pa
 from nearkin.tables import roles
 from nearkin.tables.column import Column
 from nearkin.tables.read import read_sheet
-from nearkin.tables.sheet import IN_MEMORY, Sheet, column_names
 
 
 def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -21,14 +20,6 @@ def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
     columns = [Column(sheet, name) for name in sheet.cells.column_names]
     words = roles.text_gap_words(columns)
     return pd.DataFrame({column.name: _typed(column, words) for column in columns})
-
-
-def sheet_from_frame(frame: pd.DataFrame) -> Sheet:
-    """Wrap a DataFrame. Columns that pandas merely numbered count as having no header."""
-    has_header = not isinstance(frame.columns, pd.RangeIndex)
-    names = column_names(IN_MEMORY, [str(name) if has_header else "" for name in frame.columns])
-    cells = pa.Table.from_arrays([_arrow(series) for _, series in frame.items()], names)
-    return Sheet(IN_MEMORY, cells, np.arange(1, len(frame) + 1), has_header)
 
 
 def _typed(column: Column, words: Collection[str]) -> Any:
@@ -46,10 +37,3 @@ def _typed(column: Column, words: Collection[str]) -> Any:
         return column.text.cast(pa.int64()).to_numpy()
     except pa.ArrowInvalid:
         return values
-
-
-def _arrow(series: "pd.Series[Any]") -> pa.Array:
-    try:
-        return pa.array(series, from_pandas=True)
-    except (pa.ArrowException, OverflowError):  # Values of several types in one column.
-        return pa.array([str(value) for value in series], mask=series.isna().to_numpy())

@@ -18,7 +18,7 @@ from nearkin.tables.choices import Choices, resolve_choices
 from nearkin.tables.column import Categories, Column, matches
 from nearkin.tables.labels import read_labels
 from nearkin.tables.read import read_sheet
-from nearkin.tables.sheet import IN_MEMORY, Sheet
+from nearkin.tables.sheet import Sheet
 from nearkin.tables.table import ColumnNote, Table
 
 # NumPy gives every name the room of the longest.
@@ -29,8 +29,12 @@ _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt):?")
 
 def load_table(params: LoadParams, group: str | None = None) -> Table:
     """Read the file that `params` names. `group` is a column to keep as groups of rows."""
+    return table_from_sheet(read_source(params, group), params, group)
+
+
+def read_source(params: LoadParams, group: str | None = None) -> Sheet:
     expected = [name for name in (params.target, group) if name and name not in ("first", "last")]
-    return table_from_sheet(read_sheet(Path(params.path), expected), params, group)
+    return read_sheet(Path(params.path), expected)
 
 
 def table_from_sheet(sheet: Sheet, params: LoadParams, group: str | None = None) -> Table:
@@ -187,8 +191,5 @@ def _groups(column: Column, words: Collection[str]) -> np.ndarray:
 
 
 def _sha256(path: Path) -> str:
-    """Return the digest of a file, or nothing for a sheet that came from a DataFrame."""
-    if path == IN_MEMORY:
-        return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

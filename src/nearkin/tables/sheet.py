@@ -2,8 +2,8 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,14 +16,11 @@ from nearkin.tables.cell import NumberStyle, quoted, spelling
 from nearkin.tables.limits import check_columns
 from nearkin.tables.names import Names
 
-# What messages call a sheet that came from no file.
-IN_MEMORY = Path("The DataFrame")
-
 
 @dataclass(frozen=True)
 class Sheet:
     path: Path
-    # Text as it was written, or typed columns if the source has them (Parquet, a DataFrame).
+    # Text as it was written, or typed columns if the source has them (Parquet).
     cells: pa.Table
     # What to call each row in a message: the number that the user's editor shows beside it.
     row_numbers: np.ndarray
@@ -34,6 +31,11 @@ class Sheet:
     @cached_property
     def names(self) -> Names:
         return Names(self.cells.column_names)
+
+    def in_parts(self, size: int) -> Iterator["Sheet"]:
+        for start in range(0, self.cells.num_rows, size):
+            numbers = self.row_numbers[start : start + size]
+            yield replace(self, cells=self.cells.slice(start, size), row_numbers=numbers)
 
     def place(self, row: int, name: str) -> str:
         """Say where a cell is, for the start of a message."""

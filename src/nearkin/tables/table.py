@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from nearkin.errors import count
 from nearkin.tables.feature import Feature
 
 Role = Literal["number", "boolean", "category", "target", "group", "left out"]
@@ -37,3 +38,8 @@ class Table:
     columns: tuple[ColumnNote, ...]
     notes: tuple[str, ...]
     sha256: str
+
+    @property
+    def description(self) -> str:
+        rows, features = count(len(self.values), "row"), count(len(self.features), "feature")
+        return f"{rows}, {features} and {count(len(self.classes), 'class', 'classes')}"

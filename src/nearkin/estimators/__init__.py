@@ -1,0 +1,1 @@
+"""Thin scikit-learn adapters on the core that the pipeline uses."""

@@ -1,0 +1,73 @@
+"""What the estimators share: reading X as scikit-learn expects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from nearkin.errors import InputError
+from nearkin.features.frames import (
+    Rows,
+    as_rows,
+    column_names,
+    encode_rows,
+    learn_features,
+    select_features,
+)
+from nearkin.tables.feature import Feature
+
+# What the estimators' arguments are called inside.
+ARGUMENTS = {"k": "n_neighbors", "distance": "metric", "method": "scale"}
+
+
+class TableEstimator(BaseEstimator):  # type: ignore[misc]
+    """An estimator whose X may have gaps and categories, and is matched by column name."""
+
+    _features: tuple[Feature, ...]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _learn_columns(self, X: Any) -> np.ndarray:
+        """Remember the columns of the training rows, and return their values."""
+        rows = as_rows(X)
+        features = learn_features(rows)
+        values = encode_rows(rows, features)
+        self._set_features(features, named=column_names(rows) is not None)
+        return values
+
+    def _set_features(self, features: tuple[Feature, ...], named: bool) -> None:
+        self._features = features
+        self.n_features_in_ = len(features)
+        if named:
+            self.feature_names_in_ = np.array([feature.name for feature in features], object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+
+    def _require_fitted(self) -> None:
+        if not hasattr(self, "n_features_in_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _matched(self, X: Any) -> Rows:
+        """Return the columns of new rows that the features stand for, in the features' order."""
+        self._require_fitted()
+        rows = as_rows(X)
+        if (
+            isinstance(rows, pd.DataFrame)
+            and hasattr(self, "feature_names_in_")
+            and column_names(rows)
+        ):
+            return select_features(rows, self._features)
+        if rows.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return rows
+
+    def _values(self, X: Any) -> np.ndarray:
+        return encode_rows(self._matched(X), self._features)

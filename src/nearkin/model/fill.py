@@ -1,0 +1,40 @@
+"""Fill the gaps in a user's file, and leave every other cell as it was written."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from nearkin.errors import count, listing
+from nearkin.features.dataset import category_mask
+from nearkin.neighbors.impute import Imputer
+from nearkin.neighbors.threads import Threads
+from nearkin.tables.match import feature_values
+from nearkin.tables.sheet import Sheet
+from nearkin.tables.table import Table
+from nearkin.tables.write import with_gaps_filled, write_sheets
+
+
+def write_filled(
+    sheet: Sheet, table: Table, factors: np.ndarray, k: int, out: Path | None
+) -> tuple[np.ndarray, Sequence[str]]:
+    """Write `sheet` with gaps filled from `table`. Return the table's filled values, and notes."""
+    before = table.values
+    if len(before) < sheet.cells.num_rows:  # Rows with no label get donors too.
+        before = feature_values(sheet, table.features, sheet.cells.column_names)
+    imputer = Imputer(table.values, category_mask(table.features), factors, k)
+    after, n_without_donor = imputer.fill(before, Threads(), progress="Filling gaps")
+    cells = with_gaps_filled(sheet, table.features, before, after)
+    write_sheets([cells], out, [sheet.path], sheet.has_header)
+
+    def by_column(counts: np.ndarray) -> str:
+        return listing(f"{counts[j]:,} in {table.features[j].name}" for j in np.flatnonzero(counts))
+
+    n_gaps = np.isnan(before).sum(axis=0)
+    notes = [f"Filled {count(n_gaps.sum(), 'gap')}: {by_column(n_gaps)}."]
+    if n_without_donor.any():
+        notes.append(
+            "With no donor to use, these got the column's mean or commonest value: "
+            f"{by_column(n_without_donor)}."
+        )
+    return after[table.positions], notes if n_gaps.any() else ["There are no gaps to fill."]

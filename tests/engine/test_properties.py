@@ -1,0 +1,157 @@
+"""Every path of the search against the brute-force reference, on tables built to break it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nearkin
+from nearkin.features.dataset import Dataset
+from nearkin.params import SplitParams
+from nearkin.selection.plan import Plan
+from nearkin.selection.splits import draw_splits
+from nearkin.selection.sweep import sweep
+from nearkin.tables.feature import Feature
+from tests import reference
+
+DISTANCES = ["euclidean", "manhattan", "minkowski", "chebyshev", "hamming"]
+
+
+def grid(rng, n, d):
+    return rng.integers(0, 4, (n, d)) * 0.1
+
+
+def duplicates(rng, n, d):
+    return rng.normal(size=(12, d))[rng.integers(0, 12, n)]
+
+
+def large_offsets(rng, n, d):
+    return rng.integers(0, 20, (n, d)) + 1.7e9 * rng.integers(-1, 2, (n, 1))
+
+
+def near_ties(rng, n, d):
+    """Differences that float32 cannot see, but that are well above the tolerance for a tie."""
+    return rng.integers(0, 3, (n, d)) + rng.normal(size=(n, d)) * 3e-8
+
+
+def outliers(rng, n, d):
+    values = rng.normal(size=(n, d))
+    values[rng.integers(0, n, 3), rng.integers(0, d, 3)] = [1e9, -1e30, 1e6]
+    return values
+
+
+def extreme_units(rng, n, d):
+    return rng.normal(size=(n, d)) * 10.0 ** rng.choice(
+        [-140, -40, -22, 20, 140], rng.choice([1, d])
+    )
+
+
+def sparse(rng, n, d):
+    """Columns that are constant in some splits, with tails that give each split its own scale."""
+    return np.exp(3 * rng.normal(size=(n, d))) * (rng.random((n, d)) < rng.choice([0.01, 0.5], d))
+
+
+def smooth(rng, n, d):
+    return rng.normal(size=(n, d))
+
+
+KINDS = [grid, duplicates, large_offsets, near_ties, outliers, extreme_units, sparse, smooth]
+
+
+def random_case(seed, kind, distance):
+    rng = np.random.default_rng([seed, KINDS.index(kind), DISTANCES.index(distance)])
+    n, d = rng.choice([12, 70, 300, 900]), rng.choice([1, 2, 5, 18])
+    values = kind(rng, n, d).astype(float)
+    categorical = [j for j in range(d) if rng.random() < 0.15]
+    values[:, categorical] = rng.integers(0, 3, (n, len(categorical)))
+    labels = (rng.permutation(n) % rng.integers(2, 5)).astype(np.int32)
+    settings = {
+        "distance": distance,
+        "p": float(rng.choice([1.3, 2.5, 3, 5, 8, 400])),
+        "scale": str(rng.choice(["minmax", "standard", "robust", "none"])),
+        "weights": str(rng.choice(["uniform", "distance"])),
+        "class_weight": [None, "balanced"][rng.integers(2)],
+        "ties": str(rng.choice(["shared", "shared", "first"])),
+    }
+    ks = sorted({1, 2, *rng.integers(1, min(n // 2, rng.choice([8, 100])), 3).tolist()})
+    return rng, values, labels, categorical, ks, settings
+
+
+def as_frame(values, categorical):
+    frame = pd.DataFrame(values)
+    for j in categorical:
+        frame[j] = frame[j].astype("category")
+    return frame
+
+
+def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, settings, method):
+    features = tuple(
+        Feature(str(j), "category", tuple("012")) if j in categorical else Feature(str(j))
+        for j in range(values.shape[1])
+    )
+    dataset = Dataset(features, values, tuple(map(str, np.unique(labels))), labels)
+    splits = draw_splits(dataset, SplitParams(method=method, n_splits=3, n_folds=3))
+    shared = {name: settings[name] for name in ("p", "class_weight", "ties", "scale")}
+    plan = Plan(tuple(ks), (settings["distance"],), (settings["weights"],), impute_k=5, **shared)
+    [winners] = sweep(dataset, splits, plan)
+
+    rows, split_numbers = splits.validations
+    # Extreme rows are the ones whose absence changes a split's scaling.
+    extreme = np.flatnonzero(np.isin(rows, np.argsort(abs(np.nan_to_num(values)), axis=0)[-1, :3]))
+    for validation in [*rng.integers(0, len(rows), 10), *extreme]:
+        row = rows[validation]
+        train = splits.train[:, split_numbers[validation]] & (np.arange(len(values)) != row)
+        expected, _ = reference.predict(
+            values[train], labels[train], values[[row]], ks, categorical, **settings
+        )
+        assert winners[validation].tolist() == expected[0].tolist(), (row, ks, settings)
+
+
+@pytest.mark.parametrize("method", ["repeated", "kfold", "leave_one_out"])
+@pytest.mark.parametrize("distance", DISTANCES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sweep_equals_separate_brute_force_fits(kind, distance, method, seeds):
+    for seed in seeds:
+        assert_sweep_equals_separate_fits(*random_case(seed + len(method), kind, distance), method)
+
+
+@pytest.mark.parametrize("distance", DISTANCES)
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_classifier_equals_brute_force(kind, distance, seeds):
+    for seed in seeds:
+        rng, values, labels, categorical, ks, settings = random_case(seed, kind, distance)
+        queries = np.vstack([kind(rng, 8, values.shape[1]), values[:4]])
+        queries[:, categorical] = rng.integers(0, 4, (12, len(categorical)))  # 3 is unseen
+        winners, shares = reference.predict(
+            values, labels, queries, ks[-1:], categorical, **settings
+        )
+        model = nearkin.KNNClassifier(ks[-1], metric=settings.pop("distance"), **settings)
+        model.fit(as_frame(values, categorical), labels)
+        probabilities = model.predict_proba(as_frame(queries, categorical))
+        assert model.predict(as_frame(queries, categorical)).tolist() == winners[:, 0].tolist()
+        assert probabilities.argmax(axis=1).tolist() == winners[:, 0].tolist()
+        np.testing.assert_allclose(probabilities, shares, atol=1e-9)
+
+
+@pytest.mark.parametrize("gap_share", [0.05, 0.3, 0.7])
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.filterwarnings("ignore:No values to fill from")
+def test_imputation_equals_brute_force(kind, gap_share, seeds):
+    for seed in seeds:
+        rng, values, _, categorical, ks, settings = random_case(seed, kind, "euclidean")
+        values[rng.random(values.shape) < gap_share] = np.nan
+        imputer = nearkin.KNNImputer(ks[-1], settings["scale"])
+        filled = imputer.fit_transform(as_frame(values, categorical)).astype(float)
+        expected = reference.impute(values, values[:12], ks[-1], categorical, settings["scale"])
+        sizes = np.fmax.reduce(abs(values), initial=1e-300)
+        np.testing.assert_allclose(filled[:12] / sizes, expected / sizes, rtol=1e-9, atol=1e-14)
+        assert (filled == values)[~np.isnan(values)].all()
+
+
+@pytest.mark.parametrize("method", ["repeated", "leave_one_out"])
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan", "minkowski"])
+def test_a_sweep_fills_gaps_from_each_splits_training_rows_alone(distance, method, seeds):
+    for seed in seeds:
+        rng, values, labels, categorical, ks, settings = random_case(seed, smooth, distance)
+        values, labels, ks = values[:70], labels[:70], [k for k in ks if k < 30]
+        values[:, 1:][rng.random(values[:, 1:].shape) < 0.04] = np.nan
+        assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, settings, method)

@@ -1,0 +1,92 @@
+"""`nearkin init`: this same pipeline, in a folder of the user's own."""
+
+import filecmp
+import shlex
+import shutil
+from pathlib import Path
+
+from nearkin.cli.options import Arguments
+from nearkin.cli.repository import put_under_version_control
+from nearkin.cli.template import IRIS, params_file, pipeline_files, support_files
+from nearkin.errors import InputError, listing, printable, tell
+from nearkin.features.dataset import Dataset
+from nearkin.files import atomic_write
+from nearkin.params import Params, params_from_arguments
+from nearkin.pipeline.paths import PARAMS, STAMP
+from nearkin.selection.plan import usual_k_max
+from nearkin.selection.splits import draw_splits
+from nearkin.tables.load import load_table
+
+
+def run_init(folder: Path, arguments: Arguments) -> None:
+    params = _params(arguments)
+    source = Path(params.load.path)
+    table = load_table(params.load)
+    k_max = usual_k_max(draw_splits(Dataset.of(table), params.split))
+
+    # DVC reads ${...} in a path as a reference, and a backslash as a separator.
+    data = Path("data/raw", source.name.replace("${", "_{").replace("\\", "_"))
+    load = params.load.model_dump() | {"path": data.as_posix(), "target": table.target}
+    files = support_files(_inside(source, folder)) | {PARAMS: params_file(load, k_max)}
+    files |= pipeline_files()
+    _refuse_to_overwrite(folder, files, source, data)
+    if not (folder / data).exists():
+        with source.open("rb") as original, atomic_write(folder / data) as copy:
+            shutil.copyfileobj(original, copy)
+    _write(folder, files)
+    tell(f"Read {table.description}.", *table.notes)
+    put_under_version_control(folder, list(files), data)
+    step = "" if folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
+    print(printable(f"The project is ready. Next:\n  {step}dvc repro"))
+
+
+def run_upgrade(folder: Path) -> None:
+    if not (folder / STAMP).is_file():
+        raise InputError(f"{folder} has no {STAMP}, so `nearkin init` did not make it.")
+    files = pipeline_files()
+    for path, content in files.items():
+        # The user may have edited a stage, and may not have committed it.
+        if path != STAMP and _differs(folder / path, content):
+            (folder / path).replace(folder / f"{path}.old")
+            tell(f"Kept the previous {path} as {path}.old.")
+    _write(folder, files)
+    print("The project now uses this version of nearkin. `dvc repro` will remake every result.")
+
+
+def _params(arguments: Arguments) -> Params:
+    if not arguments["load.path"][1]:
+        target = arguments["load.target"][1] or "Species"
+        drop = arguments["load.drop"][1] or ["Id"]
+        iris = {"load.path": str(IRIS), "load.target": target, "load.drop": drop}
+        arguments = arguments | {key: (arguments[key][0], value) for key, value in iris.items()}
+    if not arguments["load.target"][1]:
+        raise InputError("--data needs --target too: the column to predict.")
+    return params_from_arguments(arguments)
+
+
+def _inside(source: Path, folder: Path) -> Path | None:
+    source, folder = source.resolve(), folder.resolve()
+    return source.relative_to(folder) if source.is_relative_to(folder) else None
+
+
+def _refuse_to_overwrite(folder: Path, files: dict[Path, bytes], source: Path, data: Path) -> None:
+    """A file that is already right is no obstacle, so an interrupted run can be repeated."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a new folder.")
+    taken = [path for path, content in files.items() if _differs(folder / path, content)]
+    if (folder / data).exists() and not filecmp.cmp(source, folder / data, shallow=False):
+        taken.append(data)
+    if taken:
+        raise InputError(
+            f"{folder} already has {listing(taken)}, and nothing is overwritten. Name a new folder."
+        )
+
+
+def _differs(path: Path, content: bytes) -> bool:
+    return path.exists() and (not path.is_file() or path.read_bytes() != content)
+
+
+def _write(folder: Path, files: dict[Path, bytes]) -> None:
+    for path, content in files.items():
+        with atomic_write(folder / path) as file:
+            file.write(content)

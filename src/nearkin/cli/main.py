@@ -1,0 +1,206 @@
+"""The `nearkin` command's arguments. Each command imports its code late, so --help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from nearkin import __version__
+from nearkin.errors import plain_exits
+from nearkin.pipeline.paths import MODEL
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+File = Annotated[Path, Argument(metavar="FILE", help="A CSV, xlsx or Parquet file.")]
+Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
+Keep = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Use a column that would be left out.")
+]
+Categorical = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Read a column of numbers as categories.")
+]
+Missing = Annotated[
+    list[str] | None, Option(metavar="[COLUMN=]VALUE", help="A value that means a gap.")
+]
+Scale = Annotated[str, Option(metavar="METHOD", help="minmax, standard, robust or none.")]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write. Default: stdout.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+
+
+def main() -> None:
+    with plain_exits():
+        app(prog_name="nearkin")
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Exact k-nearest neighbours for tables: which k, how good, and why.
+
+    \b
+    Examples:
+      nearkin sweep plants.csv --target species
+      nearkin init study --data plants.csv --target species
+      cd study && dvc repro
+      nearkin predict 5.1 3.5 1.4 0.2 --explain
+    """
+    if version or not context.invoked_subcommand:
+        print(f"nearkin {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+@app.command()
+def sweep(
+    file: File,
+    target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    k_min: int = 1,
+    k_max: Annotated[int | None, Option(help="Default: 15, or what a small table allows.")] = None,
+    k_step: Annotated[int, Option(help="2 gives odd k.")] = 1,
+    distance: Annotated[
+        list[str] | None,
+        Option(help="euclidean (default), manhattan, minkowski, chebyshev, hamming. Repeatable."),
+    ] = None,
+    p: Annotated[float, Option(help="The exponent of minkowski.")] = 3,
+    weights: Annotated[
+        list[str] | None, Option(help="uniform (default) or distance. Repeatable.")
+    ] = None,
+    class_weight: Annotated[str | None, Option(help="balanced.")] = None,
+    ties: Annotated[str, Option(help="shared or first.")] = "shared",
+    scale: Scale = "minmax",
+    method: Annotated[str, Option(help="repeated, kfold or leave_one_out.")] = "repeated",
+    splits: Annotated[int, Option(help="How many splits.")] = 10,
+    test_size: Annotated[float, Option(help="The share held out by repeated.")] = 0.3,
+    folds: Annotated[int, Option(help="The folds in each repeat of kfold.")] = 5,
+    stratify: bool = True,
+    group: Annotated[str | None, Option(help="A column, or duplicates, to keep together.")] = None,
+    seed: int = 0,
+    score: Annotated[str, Option(help="accuracy, balanced_accuracy or f1_macro.")] = "accuracy",
+    rule: Annotated[str, Option(help="best or one_std_err.")] = "best",
+    drop: Drop = None,
+    keep: Keep = None,
+    categorical: Categorical = None,
+    missing: Missing = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Find the best k for a table, and write nothing.
+
+    \b
+    Examples:
+      nearkin sweep plants.csv --target species
+      nearkin sweep wine.csv --target quality --k-max 50 --group duplicates
+      nearkin sweep plants.csv --target species --distance euclidean --distance manhattan
+    """
+    from nearkin.cli.options import load_arguments, parts
+    from nearkin.cli.sweep import run_sweep
+
+    arguments = load_arguments(file, target, drop, keep, categorical, missing) | {
+        "scale.method": ("--scale", scale),
+        "split.method": ("--method", method),
+        "split.n_splits": ("--splits", splits),
+        "split.test_size": ("--test-size", test_size),
+        "split.n_folds": ("--folds", folds),
+        "split.stratify": ("--stratify", stratify),
+        "split.group": ("--group", group),
+        "split.seed": ("--seed", seed),
+        "sweep.k_min": ("--k-min", k_min),
+        "sweep.k_max": ("--k-max", max(k_min, 15) if k_max is None else k_max),
+        "sweep.k_step": ("--k-step", k_step),
+        "sweep.distances": ("--distance", parts(distance) or "euclidean"),
+        "sweep.p": ("--p", p),
+        "sweep.weights": ("--weights", parts(weights) or "uniform"),
+        "sweep.class_weight": ("--class-weight", class_weight),
+        "sweep.ties": ("--ties", ties),
+        "select_k.score": ("--score", score),
+        "select_k.rule": ("--rule", rule),
+    }
+    run_sweep(arguments, k_max is None, scheduler, as_json)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="The project's folder.")],
+    data: Annotated[Path | None, Option(metavar="FILE", help="Your table. Default: Iris.")] = None,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
+    drop: Drop = None,
+    keep: Keep = None,
+    categorical: Categorical = None,
+    missing: Missing = None,
+    upgrade: Annotated[
+        bool, Option("--upgrade", help="Move a project's dvc.yaml and stages to this version.")
+    ] = False,
+) -> None:
+    """Set up a DVC pipeline around a table.
+
+    \b
+    Examples:
+      nearkin init demo
+      nearkin init study --data plants.csv --target species
+    """
+    from nearkin.cli.init import run_init, run_upgrade
+    from nearkin.cli.options import load_arguments
+
+    if upgrade:
+        run_upgrade(folder)
+    else:
+        run_init(folder, load_arguments(data, target, drop, keep, categorical, missing))
+
+
+# Unknown options arrive as values, which is how -1.5 gets through.
+@app.command(context_settings={"ignore_unknown_options": True})
+def predict(
+    values: Annotated[
+        list[str] | None, Argument(help="One value a feature, in your units. ? is a gap.")
+    ] = None,
+    model: Annotated[Path, Option(metavar="FILE", help="The model that dvc repro saved.")] = MODEL,
+    file: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of rows to predict; - is stdin.")
+    ] = None,
+    out: Out = None,
+    explain: Annotated[bool, Option("--explain", help="List the rows that voted.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Predict the class of new rows.
+
+    With no values, it asks for them on a terminal, or reads rows from a pipe.
+
+    \b
+    Examples:
+      nearkin predict 5.1 3.5 1.4 0.2 --explain
+      nearkin predict --file new.csv --out predicted.csv
+    """
+    from nearkin.cli.predict import run_predict
+
+    run_predict(model, values or [], file, out, explain, as_json)
+
+
+@app.command()
+def impute(
+    file: File,
+    out: Out = None,
+    k: Annotated[int, Option(help="How many donors fill a gap.")] = 5,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The label, which must not guide the filling.")
+    ] = None,
+    scale: Scale = "minmax",
+    drop: Drop = None,
+    keep: Keep = None,
+    categorical: Categorical = None,
+    missing: Missing = None,
+) -> None:
+    """Fill a table's gaps from the nearest rows.
+
+    \b
+    Examples:
+      nearkin impute people.csv --out filled.csv
+      nearkin impute pima.csv --out filled.csv --target Outcome --missing Glucose=0
+    """
+    from nearkin.cli.impute import run_impute
+    from nearkin.cli.options import load_arguments
+
+    unused = [*(drop or []), *([target] if target else [])]
+    arguments = load_arguments(file, None, unused, keep, categorical, missing)
+    run_impute(arguments | {"impute.k": ("--k", k), "scale.method": ("--scale", scale)}, out)

@@ -1,0 +1,1 @@
+"""What the DVC stages share: their params, and the files they hand on."""

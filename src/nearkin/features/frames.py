@@ -24,7 +24,7 @@ def as_rows(X: Any) -> Rows:
         from sklearn.utils import check_array
 
         if np.ma.isMaskedArray(X):
-            X = X.astype(float).filled(np.nan)
+            X = np.ma.filled(X.astype(float), np.nan)
         elif hasattr(X, "to_pandas"):
             return as_rows(X.to_pandas())
         # As objects, so that NumPy does not turn a list's numbers into text to match its words.

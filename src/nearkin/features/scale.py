@@ -20,8 +20,7 @@ def fit_factors(values: np.ndarray, features: Sequence[Feature], method: str) ->
     low, high = _extremes(values)
     ranges = high - low
     if method == "standard":
-        relative = (values - low) / np.where(ranges > 0, ranges, 1)
-        spreads = np.sqrt(_mean((relative - _mean(relative)) ** 2)) * ranges
+        spreads = _deviations(values - low, ranges)
     elif method == "robust":
         ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
         n_known = np.count_nonzero(~np.isnan(values), axis=0)
@@ -67,7 +66,11 @@ def fit_offsets(values: np.ndarray, features: Sequence[Feature], method: str) ->
     """Return the value that each column's scale starts from. No distance depends on it."""
     if method == "none":
         return np.zeros(len(features))
-    origins = {"minmax": np.nanmin, "standard": np.nanmean, "robust": np.nanmedian}
+    origins: dict[str, Callable[..., np.ndarray]] = {
+        "minmax": np.nanmin,
+        "standard": np.nanmean,
+        "robust": np.nanmedian,
+    }
     return np.where(category_mask(features), 0, origins[method](values, axis=0))
 
 
@@ -102,11 +105,16 @@ def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
-def _mean(values: np.ndarray) -> np.ndarray:
-    known = ~np.isnan(values)
-    if known.all():
-        return np.einsum("ij->j", values) / len(values)
-    return np.einsum("ij->j", np.where(known, values, 0)) / np.maximum(known.sum(axis=0), 1)
+def _deviations(shifted: np.ndarray, ranges: np.ndarray) -> np.ndarray:
+    """Return each column's standard deviation. `shifted` starts from 0, and is overwritten."""
+    gaps = np.divmod(np.flatnonzero(np.isnan(shifted)), len(ranges))
+    n_known = np.maximum(len(shifted) - np.bincount(gaps[1], minlength=len(ranges)), 1)
+    shifted[gaps] = 0
+    shifted -= np.einsum("ij->j", shifted) / n_known
+    shifted[gaps] = 0
+    # As shares of the range, squares neither overflow nor vanish.
+    shifted *= 1 / np.fmax(ranges, _LEAST_SPREAD)
+    return np.sqrt(np.einsum("ij,ij->j", shifted, shifted) / n_known) * ranges
 
 
 def _quartile_range(at: Callable[[np.ndarray], np.ndarray], n_values: np.ndarray) -> np.ndarray:

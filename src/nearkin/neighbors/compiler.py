@@ -39,7 +39,14 @@ def helper(function: F) -> F:
 def summing_helper(function: F) -> F:
     """Compile a helper whose sums may be reordered, which lets them use vector registers."""
     flags = {"reassoc", "contract"}
-    return numba.njit(no_cpython_wrapper=True, fastmath=flags, **_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath=flags, **_OPTIONS)(
+        function
+    )
+
+
+def outlined_helper(function: F) -> F:
+    """Compile a helper that is seldom called, and would only crowd its caller."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

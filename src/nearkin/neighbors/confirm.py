@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.neighbors.batch import Probes, from_bits
 from nearkin.neighbors.compiler import helper, kernel
 from nearkin.neighbors.distance import TOLERANCE, Distance, measure, power
-from nearkin.neighbors.propose import END, Probes, from_bits, quarters_for
+from nearkin.neighbors.estimates import Norm
+from nearkin.neighbors.propose import END
 
 _EPSILON = 2.0**-23
 
@@ -43,6 +45,7 @@ class Problem(NamedTuple):
     factors: np.ndarray  # (n_scalings, n_columns) float64
     distance: Distance
     k: int
+    norm: Norm  # what the estimates are in
     unit: float  # what a distance of 1 measures in the search's coordinates
 
 
@@ -63,8 +66,7 @@ def confirm(
         np.empty(size, np.int32),
     )
     proved = np.empty(len(requests), np.bool_)
-    quarters = quarters_for(problem.distance.p)
-    exponent = quarters / 4 or 1.0
+    exponent = problem.norm.exponent
     used = _confirm(problem, requests, probes, exponent, found, lists, neighbors, proved)
     return Neighbors(*neighbors[:2], *(part[:used] for part in neighbors[2:])), proved
 
@@ -93,7 +95,7 @@ def _confirm(
         query = problem.queries[requests[request, QUERY]]
         factors = problem.factors[requests[request, SCALING]]
         if row != last_list:
-            last_list, blur = row, _blur(probes, row, problem.distance)
+            last_list, blur = row, _blur(probes.targets[row], problem.norm.n_numbers)
         start, n_rows = stop, 0
         kth = reach = limit = math.inf
         for slot in range(found.shape[1]):
@@ -132,7 +134,7 @@ def _confirm(
 
 
 @helper
-def _blur(probes: Probes, row: int, distance: Distance) -> float:
+def _blur(targets: np.ndarray, n_numbers: int) -> float:
     """Return how far rounding to float32 can move a query and a point near it apart.
 
     Each coordinate moves by a relative 2^-24 when it is stored, and the query's again when it
@@ -140,9 +142,8 @@ def _blur(probes: Probes, row: int, distance: Distance) -> float:
     reach, so the query's own size bounds the error, whatever outliers the table holds.
     """
     size = 0.0
-    for j in range(probes.weights.shape[1]):
-        if not distance.is_category[j]:
-            size += abs(probes.coordinates[row, j]) * probes.weights[row, j]
+    for j in range(n_numbers):
+        size += abs(targets[j])
     return 2 * _EPSILON * size + 1e-20
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.neighbors.compiler import helper, summing_helper
+from nearkin.neighbors.compiler import helper, outlined_helper, summing_helper
 
 # Distances, and votes, this close in relative terms are tied.
 TOLERANCE = 1e-9
@@ -46,20 +46,27 @@ def _difference(a: float, b: float, factor: float, is_category: bool) -> float:
 @summing_helper
 def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance) -> float:
     """Return the distance between two rows, or NaN if they have no column in common."""
-    p, is_category = distance.p, distance.is_category
-    total = 0.0
-    if not distance.skip_gaps:
-        if p == 1:
-            for j in range(len(a)):
-                total += _difference(a[j], b[j], factors[j], is_category[j])
-            return total
-        if p == 2:
-            for j in range(len(a)):
-                gap = _difference(a[j], b[j], factors[j], is_category[j])
-                total += gap * gap
-            if 1e-280 < total < 1e280:
-                return math.sqrt(total)
+    p, is_category, total = distance.p, distance.is_category, 0.0
+    if distance.skip_gaps:
+        pass
+    elif p == 2:
+        for j in range(len(a)):
+            gap = _difference(a[j], b[j], factors[j], is_category[j])
+            total += gap * gap
+    elif p == 1 or p == 3:
+        for j in range(len(a)):
+            gap = _difference(a[j], b[j], factors[j], is_category[j])
+            total += gap if p == 1 else gap * gap * gap
+    if 1e-280 < total < 1e280:
+        return power(total, 1 / p)
+    return _measure_with_care(a, b, factors, distance)
 
+
+@outlined_helper
+def _measure_with_care(
+    a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance
+) -> float:
+    p, is_category = distance.p, distance.is_category
     # Powers of differences taken relative to the largest can neither overflow nor all vanish.
     largest, shared = 0.0, 0
     for j in range(len(a)):

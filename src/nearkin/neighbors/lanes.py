@@ -20,6 +20,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from nearkin.neighbors.compiler import helper
+
 WIDTH = 64
 Lanes: TypeAlias = Any
 
@@ -36,12 +38,17 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def aligned(*shape: int) -> np.ndarray:
-    """Return float32 zeros that start on a cache line, so that no load straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + 16, np.float32)
-    start = -spare.__array_interface__["data"][0] % 64 // 4
-    return spare[start : start + size].reshape(shape)
+def aligned(*shapes: tuple[int, int]) -> list[np.ndarray]:
+    """Return float32 zeros of each shape, on cache lines so that no load straddles two.
+
+    Each shape's rows must be whole runs of 64.
+    """
+    spare = np.zeros(sum(rows * columns for rows, columns in shapes) + 16, np.float32)
+    start, arrays = -spare.__array_interface__["data"][0] % 64 // 4, []
+    for rows, columns in shapes:
+        arrays.append(spare[start : start + rows * columns].reshape(rows, columns))
+        start += rows * columns
+    return arrays
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -96,6 +103,12 @@ def count_bits(_: Any, mask: Any) -> Any:
 def lowest_bit(_: Any, mask: Any) -> Any:
     """Return the first lane that a comparison held in. There must be one."""
     return types.int64(mask), lambda _, builder, __, args: builder.cttz(*args, cgutils.true_bit)
+
+
+@helper
+def first_bits(n: int) -> int:
+    """Return the mask of the first `n` lanes."""
+    return -1 if n >= WIDTH else (1 << n) - 1
 
 
 def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:

@@ -1,22 +1,23 @@
 """The exact search: propose in float32, confirm in float64, and ask again where unproved."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 
+from nearkin.neighbors.appetite import Appetite
+from nearkin.neighbors.batch import Probes
 from nearkin.neighbors.confirm import QUERY, ROUND, SCALING, Neighbors, Problem, confirm
 from nearkin.neighbors.coordinates import Coordinates
 from nearkin.neighbors.distance import Distance
+from nearkin.neighbors.estimates import Norm
 from nearkin.neighbors.lanes import WIDTH
 from nearkin.neighbors.points import count_rows, distinct_rows, without_late_repeats
-from nearkin.neighbors.propose import Probes, propose
+from nearkin.neighbors.propose import propose
+from nearkin.neighbors.scan import expanded
 from nearkin.neighbors.tree import build_tree, order_by_leaf
 
 # No step holds more candidates than this, which bounds memory however many rows tie.
 _MOST_CANDIDATES = 1 << 21
-# What keeping one more candidate costs, in the time to scan one column of a leaf.
-_CANDIDATE_COST = 25
 
 
 def make_requests(
@@ -70,7 +71,8 @@ class Index:
         self.factors, self.distance = factors, distance
         self._coordinates = Coordinates(values, factors, distance.is_category)
         self._least_weights = self._coordinates.weights(factors.min(axis=0))
-        self._counted_share = max(np.count_nonzero(counted) / counted.size, 0.1)
+        self._norm = Norm.below(distance.p, self._coordinates.n_numbers, distance.skip_gaps)
+        self._appetite = Appetite(np.count_nonzero(counted) / counted.size)
 
         firsts = distinct_rows(values, None if unmerged else labels)
         if unmerged:
@@ -94,70 +96,39 @@ class Index:
         return order_by_leaf(self.tree, self._coordinates.of(queries))
 
     def search(
-        self, queries: np.ndarray, requests: np.ndarray, k: int, n_candidates: int = 0
+        self, queries: np.ndarray, requests: np.ndarray, k: int
     ) -> Iterator[tuple[np.ndarray, Neighbors]]:
         """Yield the neighbors of every request, in parts, each with its requests' positions."""
-        problem = self._problem(queries, k)
+        unit = self._coordinates.unit
+        problem = Problem(
+            self.points, self.counts, queries, self.factors, self.distance, k, self._norm, unit
+        )
         coordinates = self._coordinates.of(queries)
-        n_wanted = n_candidates or self._usual_candidates(k)
-        pending, shared = np.arange(len(requests)), True
+        pending, n_wanted = np.arange(len(requests)), 0
         while len(pending):
-            # Asking for more than there are points drops none, so this always ends.
-            n_wanted = min(n_wanted, len(self.points) + 1)
-            step = _MOST_CANDIDATES // max(n_wanted, 0 if shared else queries.shape[1]) + 1
             unproved = [pending[:0]]
-            for start in range(0, len(pending), step):
-                positions = pending[start : start + step]
-                part = requests[positions]
-                neighbors, proved, _ = self._attempt(problem, coordinates, part, n_wanted, shared)
+            while len(pending):
+                # Asking for more than there are points drops none, so the retries always end.
+                wanted = min(n_wanted or self._appetite.candidates(k), len(self.points) + 1)
+                step = _MOST_CANDIDATES // max(wanted, queries.shape[1] if n_wanted else 0) + 1
+                step = step if n_wanted else min(step, self._appetite.trial_size)
+                positions, pending = pending[:step], pending[step:]
+                part = requests.take(positions, axis=0)
+                probes, lists = self._probes(coordinates, part, shared=not n_wanted)
+                found, work = propose(self.tree, self.counts, probes, self._norm, wanted)
+                neighbors, proved = confirm(problem, part, probes, found, lists)
                 if not proved.all():
                     unproved.append(positions[~proved])
                     positions, neighbors = positions[proved], neighbors.of(proved)
+                if not n_wanted:
+                    self._appetite.learn(k, wanted, len(found), len(part) - len(positions), work)
                 yield positions, neighbors
-            pending = np.concatenate(unproved)
-            n_wanted, shared = 2 * k + 4 if shared else 4 * n_wanted, False
+            pending, n_wanted = np.concatenate(unproved), 4 * n_wanted or 2 * k + 4
 
-    def best_candidate_count(self, queries: np.ndarray, requests: np.ndarray, k: int) -> int:
-        """Return how many candidates make the search cheapest, from trials on a sample.
-
-        More candidates cost time on every query, and spare some requests a search of their own.
-        """
-        problem = self._problem(queries, k)
-        coordinates = self._coordinates.of(queries)
-        n_wanted = self._usual_candidates(k)
-        best, least_cost = n_wanted, math.inf
-        while n_wanted * len(requests) < _MOST_CANDIDATES:
-            _, proved, n_scans = self._attempt(problem, coordinates, requests, n_wanted, True)
-            scanning = n_scans / len(queries) * (queries.shape[1] + 8)
-            each_query = scanning + _CANDIDATE_COST * n_wanted
-            each_retry = scanning + _CANDIDATE_COST * 4 * k
-            retries = np.count_nonzero(~proved) / len(queries) * each_retry
-            if each_query + retries >= least_cost:
-                break
-            best, least_cost = n_wanted, each_query + retries
-            if retries < _CANDIDATE_COST * n_wanted / 2:
-                break
-            n_wanted *= 2
-        return best
-
-    def _usual_candidates(self, k: int) -> int:
-        """Return how many candidates hold k that count, by three standard deviations."""
-        share = self._counted_share
-        return math.ceil((k + 2 + 3 * math.sqrt(k * (1 - share))) / share)
-
-    def _problem(self, queries: np.ndarray, k: int) -> Problem:
-        unit = self._coordinates.unit
-        return Problem(self.points, self.counts, queries, self.factors, self.distance, k, unit)
-
-    def _attempt(
-        self,
-        problem: Problem,
-        coordinates: np.ndarray,
-        requests: np.ndarray,
-        n_wanted: int,
-        shared: bool,
-    ) -> tuple[Neighbors, np.ndarray, int]:
-        """Search once a query if `shared`, or else once a request, on the request's own terms."""
+    def _probes(
+        self, coordinates: np.ndarray, requests: np.ndarray, shared: bool
+    ) -> tuple[Probes, np.ndarray]:
+        """Return one probe a query if `shared`, or else one a request; and each request's probe."""
         queries = requests[:, QUERY]
         if shared:
             lists = queries - queries[0]
@@ -170,9 +141,10 @@ class Index:
             coordinates = coordinates[queries]
             weights = self._coordinates.weights(self.factors[requests[:, SCALING]])
             rounds = requests[:, ROUND].copy()
+        targets, n_numbers = coordinates * weights, self._norm.n_numbers
+        targets[:, n_numbers:] = coordinates[:, n_numbers:]
         if self.distance.skip_gaps:
             gaps = np.isnan(coordinates)
-            coordinates, weights = np.where(gaps, 0, coordinates), np.where(gaps, 0, weights)
-        probes = Probes(coordinates, weights, rounds)
-        found, n_scans = propose(self.tree, self.counts, probes, self.distance, n_wanted)
-        return *confirm(problem, requests, probes, found, lists), n_scans
+            targets[gaps] = weights[gaps] = 0
+        products = expanded(self._norm, targets if shared else targets[:0], weights)
+        return Probes(targets, weights, rounds, *products), lists

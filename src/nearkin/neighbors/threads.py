@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numba
 
-from nearkin.errors import InputError
+from nearkin.errors import InputError, tell
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -55,20 +55,19 @@ class Threads:
 
 
 def with_progress(results: Iterable[R], total: int, title: str | None) -> Iterator[R]:
-    """Pass the results on, with a progress bar on stderr once they have taken two seconds."""
-    started, remaining = time.monotonic(), iter(results)
+    """Pass the results on, and show progress on stderr once they take long enough to need it."""
+    on_terminal = sys.stderr is not None and sys.stderr.isatty()
+    last_shown, remaining = 0.0, iter(results)
     for n_done, result in enumerate(remaining, 1):
         yield result
-        if title and time.monotonic() - started > 2 and n_done < total:
+        last_shown = last_shown or time.monotonic()
+        if not title or time.monotonic() - last_shown < (1 if on_terminal else 5):
+            continue
+        if on_terminal:
             from tqdm import tqdm
 
-            yield from tqdm(
-                remaining,
-                title,
-                total,
-                initial=n_done,
-                leave=False,
-                mininterval=0.2 if sys.stderr.isatty() else 10,
-                bar_format="{desc}: {percentage:3.0f}%|{bar:30}| {remaining} left",
-            )
-            return
+            layout = "{desc}: {percentage:3.0f}%|{bar:30}| {remaining} left"
+            yield from tqdm(remaining, title, total, initial=n_done, leave=False, bar_format=layout)
+        else:
+            tell(f"{title}: {n_done / total:.0%}")
+            last_shown = time.monotonic()

@@ -10,6 +10,8 @@ from nearkin.neighbors.lanes import WIDTH, aligned
 
 # Coordinates are clipped to this, so that a coordinate times a weight is finite in float32.
 FAR = 1e15
+# Only so many columns, which are the widest, divide the points and bound the nodes.
+BOXED = 96
 _SAMPLE = 32
 # A node this small is cut so as to fill its leaves. A larger one is cut where its data divide.
 _PACKED = 8 * WIDTH
@@ -22,7 +24,7 @@ START, STOP, LEFT, COLUMN, TILE = range(5)
 class Tree(NamedTuple):
     nodes: np.ndarray  # (n_nodes, 5) int64
     cuts: np.ndarray  # (n_nodes,) float32: the left child's values lie at or below this
-    boxes: np.ndarray  # (n_nodes, n_columns, 2) float32: the least and greatest values
+    boxes: np.ndarray  # (n_nodes, n_boxed_columns, 2) float32: the least and greatest values
     tiles: np.ndarray  # (n_leaves, n_columns, 64) float32
     depth: int
 
@@ -37,14 +39,15 @@ def build_tree(coordinates: np.ndarray, steps: np.ndarray) -> tuple[Tree, np.nda
     nodes = np.zeros((most_nodes, 5), np.int64)
     cuts = np.zeros(most_nodes, np.float32)
     order = np.arange(n_points)
-    keys, spreads = np.empty(n_points, np.float32), np.empty(n_columns, np.float32)
+    keys, spreads = np.empty(n_points, np.float32), np.empty(min(n_columns, BOXED), np.float32)
     pending = np.zeros((most_nodes, 2), np.int64)
     n_nodes, depth = _divide(coordinates, steps, nodes, cuts, order, keys, spreads, pending)
+    [tiles] = aligned(((n_nodes + 1) // 2, n_columns * WIDTH))
     tree = Tree(
         nodes[:n_nodes].copy(),
         cuts[:n_nodes].copy(),
-        np.empty((n_nodes, n_columns, 2), np.float32),
-        aligned((n_nodes + 1) // 2, n_columns, WIDTH),
+        np.empty((n_nodes, len(spreads), 2), np.float32),
+        tiles.reshape(-1, n_columns, WIDTH),
         depth,
     )
     _fill(coordinates, order, tree.nodes, tree.boxes, tree.tiles)
@@ -191,15 +194,16 @@ def _fill(
     A row with a gap may match any value there, so its box spans that whole column.
     """
     for node in range(len(nodes) - 1, -1, -1):
-        start, left = nodes[node, START], nodes[node, LEFT]
-        for j in range(coordinates.shape[1]):
+        start, left, tile = nodes[node, START], nodes[node, LEFT], tiles[nodes[node, TILE]]
+        size = 0 if left else nodes[node, STOP] - start
+        for j in range(len(tile) if size else 0):
+            for i in range(size):
+                tile[j, i] = coordinates[np.uint64(order[start + i]), j]
+        for j in range(boxes.shape[1]):
             low, high = FAR, -FAR
-            for i in range(2 if left else nodes[node, STOP] - start):
-                if left:
-                    least, greatest = boxes[left + i, j, 0], boxes[left + i, j, 1]
-                else:
-                    least = greatest = coordinates[order[start + i], j]
-                    tiles[nodes[node, TILE], j, i] = least
+            for i in range(size or 2):
+                least = tile[j, i] if size else boxes[left + i, j, 0]
+                greatest = tile[j, i] if size else boxes[left + i, j, 1]
                 if math.isnan(least):
                     least, greatest = -FAR, FAR
                 low = least if least < low else low

@@ -38,7 +38,7 @@ class _Tally(NamedTuple):
 def vote(
     neighbors: Neighbors, requests: np.ndarray, voters: Voters, ks: np.ndarray, rules: Rules
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each request's winner at each k, and each neighbor's vote at the last k.
+    """Return each request's winner at each k, and, if there is one k, each neighbor's vote.
 
     `ks` must ascend. A request with no neighbors has the winner -1.
     """
@@ -74,14 +74,15 @@ def _vote(
     points, distances, counts = neighbors.points, neighbors.distances, neighbors.counts
     for request in range(len(requests)):
         start, stop = neighbors.starts[request], neighbors.stops[request]
+        if start == stop or (len(ks) > 1 and _all_agree(voters.labels, points, start, stop)):
+            for column in range(len(ks)):
+                winners[request, column] = voters.labels[points[start]] if start < stop else -1
+            continue
         sizes = voters.class_sizes[requests[request, ROUND]]
         own_label = requests[request, OWN_LABEL]
         kth, low, high = start - 1, start, start
         n_to_kth = n_nearer = n_reached = n_seen = 0
         for column in range(len(ks)):
-            if start == stop:
-                winners[request, column] = -1
-                continue
             k = ks[column]
             while n_to_kth < k and kth + 1 < stop:
                 kth += 1
@@ -126,6 +127,14 @@ def _vote(
             winners[request, column] = _winner(tally, n_seen, sizes, own_label, rules.first)
         for i in range(n_seen):
             tally.nearest[tally.seen[i]], tally.settled[tally.seen[i]] = math.inf, 0.0
+
+
+@helper
+def _all_agree(labels: np.ndarray, points: np.ndarray, start: int, stop: int) -> bool:
+    for i in range(stop - 1, start, -1):  # noqa: SIM110 (numba has no generator expressions)
+        if labels[points[i]] != labels[points[start]]:
+            return False
+    return True
 
 
 @helper

@@ -25,7 +25,7 @@ def read_table() -> Table:
     header, arrays = read_archive(TABLE)
     header["features"] = _features(header["features"])
     header["columns"] = [ColumnNote(**column) for column in header["columns"]]
-    return Table(**_frozen(header), **arrays)
+    return Table(**_frozen(header | arrays))
 
 
 def read_factors() -> np.ndarray:

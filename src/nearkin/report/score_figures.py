@@ -14,7 +14,7 @@ from nearkin.selection.scores import SCORE_WORDS
 _FEW = 20  # values of k that can each have a tick and a marker
 
 
-def _percent_tick(value: float, _: int) -> str:
+def _percent_tick(value: float, _: float) -> str:
     return f"{round(100 * value, 4):g}%"
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -122,30 +123,28 @@ def groups_of(dataset: Dataset, params: SplitParams) -> np.ndarray | None:
 
 def splits_from_pairs(pairs: Iterable[Any], n_rows: int) -> Splits:
     """Take the splits from (training rows, validation rows) pairs of positions or masks."""
-    masks = []
+    roles = []
     for number, pair in enumerate(pairs):
         _check_size(n_rows, number + 1)
-        try:
-            train, validate = (np.arange(n_rows)[np.asarray(rows)] for rows in pair)
-            times = np.bincount(np.concatenate([train, validate]), minlength=n_rows)
-        except (IndexError, TypeError, ValueError):
-            train = validate = times = np.empty(0, np.int64)
-        if not len(train) or not len(validate):
+        role, sizes = np.zeros(n_rows, np.int8), []
+        with suppress(IndexError, TypeError, ValueError):
+            for mark, rows in zip((1, 2), map(np.asarray, pair), strict=True):
+                role[rows] = mark
+                sizes.append(np.count_nonzero(rows) if rows.dtype == np.bool_ else rows.size)
+        if len(sizes) != 2 or 0 in sizes:
             raise InputError(
                 f"Split {number} is not a pair of training and validation rows. Give two "
                 f"non-empty lists of positions from 0 to {n_rows - 1:,}."
             )
-        if times.max() > 1:
+        if np.count_nonzero(role) < sum(sizes):
             raise InputError(
-                f"Split {number} lists row {times.argmax()} twice. A row may train or validate, "
-                "once, in each split."
+                f"Split {number} lists a row twice. In each split a row may train or validate, once."
             )
-        mask = np.zeros((2, n_rows), np.bool_)
-        mask[0, train] = mask[1, validate] = True
-        masks.append(mask)
-    if not masks:
+        roles.append(role)
+    if not roles:
         raise InputError("There are no splits. Give at least one.")
-    return Splits(*np.stack(masks, axis=2))
+    by_row = np.array(roles).T.copy()
+    return Splits(by_row == 1, by_row == 2)
 
 
 def split_notes(dataset: Dataset, splits: Splits) -> list[str]:

@@ -10,8 +10,6 @@ from nearkin.neighbors.vote import Rules, Voters, vote
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
 
-_N_TRIAL_QUERIES = 128
-
 
 class Validator:
     def __init__(
@@ -43,12 +41,6 @@ class Validator:
         rows = self._index.order(dataset.values)
         # The rows that some split validates, in the order that is quickest to search.
         self.rows = rows[splits.times_validated[rows] > 0]
-        self._n_candidates = 0
-        if len(factors) > 1 and len(self.rows) > 16 * _N_TRIAL_QUERIES:
-            trial = self.rows[:: len(self.rows) // _N_TRIAL_QUERIES]
-            self._n_candidates = self._index.best_candidate_count(
-                dataset.values[trial], self._requests(trial), plan.ks[-1]
-            )
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
         """Return the winners (n_weightings, n_validations, n_ks) of `rows`, split by split."""
@@ -57,7 +49,7 @@ class Validator:
         winners = np.empty(shape, self._dataset.label_type)
         queries = self._dataset.values.take(rows, axis=0)
         k = int(self._ks[-1])
-        for part, neighbors in self._index.search(queries, requests, k, self._n_candidates):
+        for part, neighbors in self._index.search(queries, requests, k):
             asked = requests.take(part, axis=0)
             for weighting, rules in enumerate(self._rules):
                 winners[weighting, part], _ = vote(neighbors, asked, self._voters, self._ks, rules)

@@ -1,0 +1,42 @@
+"""How the work around the search grows."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import nearkin
+from benchmarks.commands import project
+from benchmarks.measure import Row, duration, run, seconds, times
+from benchmarks.tables import Tables, gaussian, with_gaps, write_csv
+
+
+def tenfold(_: Tables) -> Iterator[Row]:
+    """Each job on a table with 8 columns, and on ten times the rows."""
+    with project(20_000) as folder:
+        run(["dvc", "repro", "evaluate"], folder)
+        small, large = (_costs(n_rows, folder) for n_rows in (50_000, 500_000))
+    for name in small:
+        yield {
+            "Work": name,
+            "50,000 rows": duration(small[name]),
+            "500,000 rows": duration(large[name]),
+            "Growth": times(large[name] / small[name]),
+        }
+
+
+def _costs(n_rows: int, folder: Path) -> dict[str, float]:
+    X, y = gaussian(n_rows, 8)
+    sweep = nearkin.sweep_k(X, y)
+    with TemporaryDirectory() as scratch:
+        path = write_csv(Path(scratch, "rows.csv"), X, y)
+        predict = ["nearkin", "predict", "--file", path, "--out", Path(scratch, "out.csv")]
+        return {
+            "reading": seconds(partial(nearkin.read_table, path)),
+            "`predict --file`, whole process": seconds(partial(run, predict, folder)),
+            "10 splits": seconds(partial(nearkin.sweep_k, X, y)),
+            "leave-one-out": seconds(partial(nearkin.sweep_k, X, y, splits="leave_one_out")),
+            "the estimate": seconds(lambda: sweep.estimate, most=1),
+            "the checks": seconds(lambda: sweep.checks, most=1),
+            "imputing 10% gaps": seconds(partial(nearkin.KNNImputer().fit_transform, with_gaps(X))),
+        }

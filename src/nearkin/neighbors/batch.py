@@ -1,0 +1,121 @@
+"""Sixty-four queries on their way through the tree, and the candidates that each has kept."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.neighbors.compiler import helper
+from nearkin.neighbors.estimates import Norm
+from nearkin.neighbors.lanes import WIDTH, aligned, count_bits, first_bits, load, lowest_bit
+from nearkin.neighbors.tree import BOXED
+
+
+class Probes(NamedTuple):
+    """Queries as the search sees them. Where a query has a gap, its target and weight are 0."""
+
+    targets: np.ndarray  # (n_queries, n_columns) float32: coordinates, weighted if of numbers
+    weights: np.ndarray  # (n_queries, n_columns) float32
+    rounds: np.ndarray  # (n_queries,) int64: the column of `counts` to filter by, or -1
+    # These two have rows only if all the queries have the same weights, in a Euclidean search.
+    pulls: np.ndarray  # (n_queries, n_columns) float32: -2 * targets * weights
+    squares: np.ndarray  # (n_queries, n_strides) float32: sums of squared targets
+
+
+class Batch(NamedTuple):
+    """The state of the 64 queries that are in the tree."""
+
+    targets: np.ndarray  # (n_boxed_columns, 64)
+    weights: np.ndarray  # (n_boxed_columns, 64)
+    ceilings: np.ndarray  # (2, 64): the ceilings; then the most that a sum is divided by
+    sums: np.ndarray  # (64, 64): each query's estimates for the points of the current leaf
+    n_kept: np.ndarray  # (64,)
+    estimates: np.ndarray  # (64, capacity): of the points that are kept
+    points: np.ndarray  # (64, capacity)
+    visits: np.ndarray  # (stack size, 2): a node to visit, and the lanes that visit it
+    bounds: np.ndarray  # (stack size, 64): each lane's least estimate in that node
+
+
+def new_batch(probes: Probes, n_slots: int, depth: int) -> Batch:
+    """Return room for `n_slots` candidates a query, and for one more leaf of them."""
+    n_queries, n_columns = len(probes.targets), min(probes.targets.shape[1], BOXED)
+    n_lanes, capacity = min(n_queries, WIDTH), (n_slots // WIDTH + 2) * WIDTH
+    n_visits = 2 * depth + 3
+    targets, weights, ceilings, sums, estimates, bounds = aligned(
+        (n_columns, WIDTH),
+        (n_columns, WIDTH),
+        (2, WIDTH),
+        (n_lanes, WIDTH),
+        (n_lanes, capacity),
+        (n_visits, WIDTH),
+    )
+    n_kept, visits = np.empty(WIDTH, np.int64), np.empty((n_visits, 2), np.int64)
+    points = np.empty((n_lanes, capacity), np.uint32)
+    return Batch(targets, weights, ceilings, sums, n_kept, estimates, points, visits, bounds)
+
+
+@helper
+def start_batch(batch: Batch, probes: Probes, norm: Norm, first: int, size: int) -> None:
+    for lane in range(size):
+        for j in range(len(batch.targets)):
+            batch.targets[j, lane] = probes.targets[first + lane, j]
+            batch.weights[j, lane] = probes.weights[first + lane, j]
+        n_present = 0
+        for j in range(probes.weights.shape[1] if norm.skip_gaps else 0):
+            n_present += probes.weights[first + lane, j] > 0
+        batch.ceilings[0, lane] = math.inf
+        batch.ceilings[1, lane] = n_present if norm.skip_gaps else 1
+        batch.n_kept[lane] = 0
+
+
+@helper
+def keep(batch: Batch, lane: int, hits: int, start: int, counts: np.ndarray, round_: int) -> int:
+    """Add the leaf's points in `hits` to a query's candidates, if they count in its round."""
+    n_kept = batch.n_kept[lane]
+    while hits:
+        hit = lowest_bit(hits)
+        hits &= hits - 1
+        batch.estimates[lane, n_kept] = batch.sums[lane, hit]
+        batch.points[lane, n_kept] = start + hit
+        n_kept += round_ < 0 or counts[start + hit, round_] > 0
+    return n_kept
+
+
+@helper
+def lower_ceiling(batch: Batch, lane: int, n_kept: int, n_wanted: int, n_slots: int) -> int:
+    """Lower a query's ceiling until about `n_wanted` points lie below it, and drop the others.
+
+    Counting is one comparison for 64 points, so bisection beats a heap. Positive floats are
+    ordered as their bits are, which ends the bisection in 31 steps at most.
+    """
+    first_run = lane * (batch.estimates.shape[1] // WIDTH)
+    too_low, ceiling, n_below = 0, bits(batch.ceilings[0, lane]), n_kept + n_slots
+    while n_below > n_wanted + n_wanted // 8 + 2 and ceiling - too_low > 1:
+        trial, n_trial = (too_low + ceiling) // 2, 0
+        for run in range((n_kept + WIDTH - 1) // WIDTH):
+            below = load(batch.estimates, first_run + run) < from_bits(trial)
+            n_trial += count_bits(below & first_bits(n_kept - run * WIDTH))
+        if n_trial < n_wanted:
+            too_low = trial
+        else:
+            ceiling, n_below = trial, n_trial
+    # More points tie than there is room for. They all go, and the caller asks again for more.
+    limit = from_bits(ceiling if n_below < n_slots else too_low)
+    batch.ceilings[0, lane] = limit
+    n_below = 0
+    for i in range(n_kept):
+        estimate = batch.estimates[lane, i]
+        batch.estimates[lane, n_below] = estimate
+        batch.points[lane, n_below] = batch.points[lane, i]
+        n_below += estimate < limit
+    return n_below
+
+
+@helper
+def bits(value: float) -> int:
+    return np.int64(np.float32(value).view(np.int32))  # type: ignore[return-value]
+
+
+@helper
+def from_bits(bits: int) -> np.float32:
+    return np.int32(bits).view(np.float32)

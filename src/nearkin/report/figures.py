@@ -1,7 +1,14 @@
 """Draw all of a report's figures."""
 
-from collections.abc import Sequence
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from threading import Thread
 
 import numpy as np
 
@@ -29,8 +36,7 @@ def draw_figures(
     }
     chosen = scores[:, outcome.position(plan)[0]]
     # Importing scikit-learn takes as long as drawing all the rest, so another process does it.
-    with ProcessPoolExecutor(1) as pool:
-        drawn_apart = pool.submit(_confusions, matrices, classes)
+    with _apart(partial(_confusions, matrices, classes)) as confusions:
         figures = {
             "k_curve": k_curve(chosen, plan, outcome),
             "heatmap": heatmap(chosen, plan, outcome),
@@ -39,7 +45,7 @@ def draw_figures(
         }
         if len(plan.settings) > 1:
             figures["comparison"] = comparison(scores.mean(axis=0), plan, outcome)
-        return {name: png(figure) for name, figure in figures.items()} | drawn_apart.result()
+        return {name: png(figure) for name, figure in figures.items()} | confusions()
 
 
 def _confusions(
@@ -48,3 +54,26 @@ def _confusions(
     from nearkin.report.confusion_figure import confusion
 
     return {name: png(confusion(counts, classes, k)) for name, (counts, k) in matrices.items()}
+
+
+@contextmanager
+def _apart(draw: Callable[[], dict[str, bytes]]) -> Iterator[Callable[[], dict[str, bytes]]]:
+    """Start `draw` in a forked process, and yield a function that waits for its result."""
+    # Forking is safe on Linux alone, and a spawned process would run the stage's script again.
+    if sys.platform != "linux":
+        yield draw
+        return
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork"), _end_with_parent) as pool:
+        yield pool.submit(draw).result
+
+
+def _end_with_parent() -> None:
+    """Make this process go quietly on Ctrl-C, and as soon as its parent is killed."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    Thread(target=watch, daemon=True).start()

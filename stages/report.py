@@ -21,6 +21,9 @@ with stage_params(*SECTIONS) as params:
     outcome = Outcome(**read_json(paths.OUTCOME))
     scores = score(read_arrays(paths.TALLIES)["by_split"], outcome.score)
     test = read_json(paths.TEST_DETAILS) if params.test.files else None
+    if test is None:  # DVC leaves the outputs of a stage that is gone, and they would go stale.
+        paths.TEST_SCORES.unlink(missing_ok=True)
+        paths.TEST_DETAILS.unlink(missing_ok=True)
 
     figures = draw_figures(scores, plan, outcome, findings, table.features, table.classes)
     for name in figures.keys() - {"comparison"}:  # That one is not always drawn.

@@ -150,6 +150,14 @@ def test_no_workers_or_workers_of_another_build_are_errors(cluster, shell, clone
     assert cluster.tasks_started() == [0]
 
 
+def test_a_scheduler_without_nearkin_is_an_error(shell):
+    lacking = "if 'scheduler' in sys.orig_argv: sys.modules['nearkin'] = None"
+    with ExitStack() as stack:
+        cluster = Cluster(shell.hooked(lacking), stack)
+        cluster.add_worker()
+        assert "lacks nearkin" in only_error(shell, cluster.address)
+
+
 def test_with_no_cluster_named_the_command_leaves_dask_and_the_network(shell, traced, tmp_path):
     write_table(shell / "table.csv", 60)
     traced(shell).run(*SWEEP)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 
 import psutil
@@ -33,12 +34,15 @@ def running(session):
 
 
 def test_a_killed_stage_and_a_full_disk_cost_nothing_but_a_rerun(clone, checkout):
+    # Without its cache, DVC has to run the stage again to get these back.
+    shutil.rmtree(clone / ".dvc/cache")
+    (clone / "data/derived/tallies.npz").unlink()
     killed = clone.hooked(KILL.format(name="tallies.npz"), "sweep")
-    assert killed.attempt("dvc", "repro", "--force", "--single-item", "sweep").returncode
+    assert killed.attempt("dvc", "repro").returncode
     assert (clone / "data/derived/predictions.npz").exists()
     assert not (clone / "data/derived/tallies.npz").exists()
 
-    error = clone.hooked(FULL_DISK, "sweep").refusal("dvc", "repro", "--no-run-cache")
+    error = clone.hooked(FULL_DISK, "sweep").refusal("dvc", "repro")
     assert "data/derived/predictions.npz" in error
     assert not (clone / "data/derived/predictions.npz").exists()
 

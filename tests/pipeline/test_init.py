@@ -31,6 +31,7 @@ def test_a_small_table_at_an_odd_path_works_at_once_where_git_has_no_identity(sh
     assert study.yaml("params.yaml")["sweep"]["k_max"] == 8
     study.commit()
     study.run("dvc", "exp", "run", "-S", "sweep.k_max=4")
+    assert (study / "data/raw" / name).read_bytes() == (shell / name).read_bytes()
     assert re.search(r"sweep\.k_max +8 +4\b", study.run("dvc", "params", "diff"))
     # Experiments are commits too, so every object is looked through.
     objects = study.run("git", "rev-list", "--all", "--objects").splitlines()

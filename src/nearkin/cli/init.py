@@ -76,6 +76,8 @@ def _refuse_to_overwrite(folder: Path, files: dict[Path, bytes], source: Path, d
     taken = [path for path, content in files.items() if _differs(folder / path, content)]
     if (folder / data).exists() and not filecmp.cmp(source, folder / data, shallow=False):
         taken.append(data)
+    if (folder / f"{data}.dvc").exists() and not (folder / data).exists():
+        taken.append(Path(f"{data}.dvc"))
     if taken:
         raise InputError(
             f"{folder} already has {listing(taken)}, and nothing is overwritten. Name a new folder."

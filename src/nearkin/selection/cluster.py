@@ -1,7 +1,9 @@
 """Run a sweep's tasks on a Dask cluster. Imported only when one is named."""
 
+import logging
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from typing import Any
 
 from nearkin.errors import InputError, listing
@@ -29,19 +31,30 @@ def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
             f"No Dask scheduler answers at {address}. Start one, correct the address, or name "
             "none to run on this machine."
         ) from None
-    with client:
-        _check_workers(client, address)
+    with _without_dask_logs(), client:
         try:
+            _check_cluster(client, address)
             [shared] = client.scatter([job], broadcast=True, hash=False)
             futures = client.map(_run, job.tasks, job=shared, build=_BUILD, pure=False)
             for future in distributed.as_completed(futures, loop=client.loop):
                 yield future.result()
                 future.release()
-        except (CancelledError, distributed.KilledWorker):
+        except (CancelledError, OSError, distributed.KilledWorker):
             raise InputError(
                 f"The cluster at {address} lost its scheduler, or every worker that held the "
                 "table. Check the workers' memory and logs, and run again."
             ) from None
+
+
+@contextmanager
+def _without_dask_logs() -> Iterator[None]:
+    """Dask's client logs a traceback for each failure that is also raised, and explained here."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def _run(task: Any, job: Job, build: str) -> Piece:
@@ -51,7 +64,7 @@ def _run(task: Any, job: Job, build: str) -> Piece:
     return job.run(task, Threads(1))
 
 
-def _check_workers(client: Any, address: str) -> None:
+def _check_cluster(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=_PATIENCE)
     except TimeoutError:
@@ -60,14 +73,17 @@ def _check_workers(client: Any, address: str) -> None:
         ) from None
 
     # Dask sends a nested function by value, so even a worker without nearkin can run it.
-    def worker_build() -> str:
+    def their_build() -> str:
         try:
             from nearkin.selection import cluster
         except ImportError:
             return "none"
         return cluster._BUILD
 
-    if others := set(client.run(worker_build).values()) - {_BUILD}:
+    # The scheduler unpacks the tasks, which takes nearkin too.
+    if client.run_on_scheduler(their_build) == "none":
+        raise InputError(f"The scheduler at {address} lacks nearkin. Install it there too.")
+    if others := set(client.run(their_build).values()) - {_BUILD}:
         raise InputError(_mismatch(sorted(others), _BUILD))
 
 

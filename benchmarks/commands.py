@@ -28,7 +28,7 @@ def project(n_rows: int = 0) -> Iterator[Path]:
 
 
 def start_up(_: Tables) -> Iterator[Row]:
-    """On Iris, against `python -c "import sklearn.neighbors"`, run turn by turn: medians of five."""
+    """On Iris, against `python -c "import sklearn.neighbors"`, turn by turn: medians of five."""
     with project() as folder:
         run(["dvc", "repro"], folder)
         numbers = count(16)

@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -20,3 +21,15 @@ def public_data():
 def seeds():
     """Seeds for the property tests. NEARKIN_SEEDS asks for a longer search."""
     return range(int(os.environ.get("NEARKIN_SEEDS", "3")))
+
+
+@pytest.fixture(scope="session")
+def iris_path():
+    return Path(__file__).parents[1] / "data/raw/Iris.csv"
+
+
+@pytest.fixture
+def iris(iris_path):
+    """Iris's measurements and its labels."""
+    frame = pd.read_csv(iris_path, index_col="Id")
+    return frame, frame.pop("Species")

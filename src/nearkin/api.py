@@ -152,7 +152,7 @@ def sweep_k(
     test_size: float = 0.3,
     stratify: bool = True,
     groups: Any = None,
-    class_weight: str | None = None,
+    class_weight: str | dict[Any, float] | None = None,
     score: str = "accuracy",
     rule: str = "best",
     impute_k: int = 5,
@@ -166,7 +166,7 @@ def sweep_k(
     "leave_one_out", a scikit-learn splitter, or (train, validation) pairs of positions. `groups`
     gives each row's group, or is "duplicates". The other arguments are those of params.yaml.
     """
-    from nearkin.features.frames import as_rows, encode_labels, encode_rows, learn_features
+    from nearkin.features import frames
 
     params = params_from_arguments(
         {
@@ -179,7 +179,10 @@ def sweep_k(
             "sweep.distances": ("distance", distance),
             "sweep.p": ("p", p),
             "sweep.weights": ("weights", weights),
-            "sweep.class_weight": ("class_weight", class_weight),
+            "sweep.class_weight": (
+                "class_weight",
+                None if isinstance(class_weight, dict) else class_weight,
+            ),
             "sweep.ties": ("ties", ties),
             "select_k.score": ("score", score),
             "select_k.rule": ("rule", rule),
@@ -187,16 +190,15 @@ def sweep_k(
     )
     ks = None if k is None else _k_values(k)
 
-    rows = as_rows(X)
-    features = learn_features(rows)
-    classes, labels = encode_labels(y, len(rows))
+    rows = frames.as_rows(X)
+    features = frames.learn_features(rows)
+    classes, labels = frames.encode_labels(y, len(rows))
     if len(classes) < 2:
         raise InputError(f"y holds only one class, {classes[0]}. Give rows of at least two.")
     by_duplicates = isinstance(groups, str) and groups == "duplicates"
     codes = None if groups is None or by_duplicates else _group_codes(groups, len(rows))
-    dataset = Dataset(
-        features, encode_rows(rows, features), tuple(map(str, classes)), labels, codes
-    )
+    names, given = tuple(map(str, classes)), frames.encode_class_weights(class_weight, classes)
+    dataset = Dataset(features, frames.encode_rows(rows, features), names, labels, codes, given)
 
     split = params.split.model_copy(update={"group": "duplicates" if by_duplicates else None})
     chosen = _splits(splits, dataset, split, rows)

@@ -13,7 +13,7 @@ from nearkin.api import sweep_k
 from nearkin.errors import InputError
 from nearkin.estimators.base import ARGUMENTS, TableEstimator
 from nearkin.features.dataset import Dataset
-from nearkin.features.frames import decode_column, encode_labels
+from nearkin.features.frames import decode_column, encode_class_weights, encode_labels
 from nearkin.model.explain import explain
 from nearkin.model.file import read_model
 from nearkin.model.model import Model, Source
@@ -85,10 +85,14 @@ class _Classifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, k: Any, distance: Any, weights: Any) -> Self:
         shared = {name: getattr(self, name, None) for name in ModelSettings.model_fields}
         chosen = {"k": k, "distance": distance, "weights": weights}
+        if isinstance(self.class_weight, dict):
+            chosen["class_weight"] = None
         settings = validated(ModelSettings, shared | chosen, ARGUMENTS)
         values = self._learn_columns(X)
         self.classes_, labels = encode_labels(_as_labels(y), len(values))
-        dataset = Dataset(self._features, values, tuple(map(str, self.classes_)), labels)
+        given = encode_class_weights(self.class_weight, self.classes_)
+        names = tuple(map(str, self.classes_))
+        dataset = Dataset(self._features, values, names, labels, given_weights=given)
         ids = X.index.to_numpy() if isinstance(X, pd.DataFrame) else np.arange(len(values))
         self._model = Model.fit(dataset, settings, Source(ids), Threads(self.n_jobs))
         return self
@@ -105,7 +109,7 @@ class KNNClassifier(_Classifier):
     p : float
         The exponent of the Minkowski distance, 1 or more.
     weights : "uniform" or "distance"
-    class_weight : None or "balanced"
+    class_weight : None, "balanced" or a dict from class to weight
     scale : "minmax", "standard", "robust" or "none"
     ties : "shared" or "first"
         Whether rows at the k-th distance share the remaining votes, or the earlier row wins.
@@ -121,7 +125,7 @@ class KNNClassifier(_Classifier):
         metric: str = "euclidean",
         p: float = 2,
         weights: str = "uniform",
-        class_weight: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         scale: str = "minmax",
         ties: str = "shared",
         impute_k: int = 5,
@@ -172,7 +176,7 @@ class KNNClassifierCV(_Classifier):
         metric: str | list[str] = "euclidean",
         p: float = 2,
         weights: str | list[str] = "uniform",
-        class_weight: str | None = None,
+        class_weight: str | dict[Any, float] | None = None,
         scale: str = "minmax",
         ties: str = "shared",
         impute_k: int = 5,

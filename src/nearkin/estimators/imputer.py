@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from nearkin.errors import listing
@@ -61,16 +62,23 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
             )
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray | pd.DataFrame:
         """Return the rows with their gaps filled: floats, or objects if there are categories."""
         rows = self._matched(X)
         values = encode_rows(rows, self._features)
         filled = self._imputer.fill(values, Threads(self.n_jobs)).values
         if not self._originals:
             return filled
-        result = filled.astype(object)
+        given, result = pd.DataFrame(rows), pd.DataFrame(filled)
         for j, originals in self._originals.items():
-            gaps = np.isnan(values[:, j])
-            result[:, j] = pd.DataFrame(rows).iloc[:, j].to_numpy(object)
-            result[gaps, j] = originals[filled[gaps, j].astype(int)]
-        return result
+            cells, gaps = given.iloc[:, j].to_numpy(object, copy=True), np.isnan(values[:, j])
+            cells[gaps] = originals[filled[gaps, j].astype(int)]
+            was_categorical = isinstance(given.dtypes.iloc[j], pd.CategoricalDtype)
+            result[j] = (
+                pd.Categorical(cells) if was_categorical else pd.Series(cells).infer_objects()
+            )
+        # set_output would wrap an array of objects, and so lose every column's type.
+        output = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if (output or get_config()["transform_output"]) == "pandas":
+            return result.set_axis(given.index)
+        return result.to_numpy(object)

@@ -21,6 +21,8 @@ class Dataset:
     classes: tuple[str, ...]
     labels: np.ndarray  # (n_rows,) int32: positions in `classes`
     groups: np.ndarray | None = None  # (n_rows,): rows with one code stay on one side of a split
+    # (n_classes,): what each class's votes are multiplied by, where Python's caller says so.
+    given_weights: np.ndarray | None = None
 
     @classmethod
     def of(cls, table: Table) -> "Dataset":
@@ -40,6 +42,10 @@ class Dataset:
     @cached_property
     def class_sizes(self) -> np.ndarray:
         return np.bincount(self.labels, minlength=len(self.classes))
+
+    @property
+    def class_weights(self) -> np.ndarray:
+        return np.ones(len(self.classes)) if self.given_weights is None else self.given_weights
 
     @property
     def label_type(self) -> np.dtype:

@@ -1,6 +1,7 @@
 """Encode arrays and DataFrames. Each column's dtype says what it is, and none is left out."""
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -112,6 +113,20 @@ def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
             "y is continuous, but nearkin predicts classes. Group its values into ranges first."
         )
     return classes.astype(y.dtype), labels.astype(np.int32)
+
+
+def encode_class_weights(class_weight: Any, classes: np.ndarray) -> np.ndarray | None:
+    """Return a weight for each class, if `class_weight` is a dict. Those it omits get 1."""
+    if not isinstance(class_weight, dict):
+        return None
+    weights = [class_weight.get(name, 1) for name in classes]
+    is_mistyped = len(class_weight.keys() - set(classes)) and set(classes) - class_weight.keys()
+    if is_mistyped or not all(isinstance(w, Real) and 1e-100 < float(w) < 1e100 for w in weights):
+        raise InputError(
+            f"class_weight is {class_weight}, but it should map the classes, {listing(classes)}, "
+            "to numbers above 0."
+        )
+    return np.array(weights, np.float64)
 
 
 def _all_numbers(rows: Rows) -> bool:

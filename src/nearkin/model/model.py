@@ -131,8 +131,8 @@ class Model:
 
     @cached_property
     def _voters(self) -> Voters:
-        rows = self.index.rows
-        return Voters(self.dataset.labels[rows], rows, self.dataset.class_sizes[None])
+        dataset, rows = self.dataset, self.index.rows
+        return Voters(dataset.labels[rows], rows, dataset.class_sizes[None], dataset.class_weights)
 
     def _blocks(self, queries: np.ndarray) -> Iterator[np.ndarray]:
         order = self.index.order(queries)

@@ -99,7 +99,7 @@ class Imputer:
         self, donors: Neighbors, labels: np.ndarray, sizes: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         requests = make_requests(np.arange(len(donors.starts)))
-        voters = Voters(labels, self._index.rows, sizes[None])
+        voters = Voters(labels, self._index.rows, sizes[None], np.ones(len(sizes)))
         return vote(donors, requests, voters, np.array([self._k]), Rules())
 
     def _known(self, column: int) -> np.ndarray:

@@ -24,6 +24,7 @@ class Voters(NamedTuple):
     labels: np.ndarray  # (n_points,) int32
     rows: np.ndarray  # (n_points,) int64: each point's first row, which settles `ties: first`
     class_sizes: np.ndarray  # (n_rounds, n_classes) int64: the training rows of each class
+    class_weights: np.ndarray  # (n_classes,) float64
 
 
 class _Tally(NamedTuple):
@@ -111,7 +112,7 @@ def _vote(
                 share = n_open / n_tied
             for i in range(low, high):
                 label = voters.labels[points[i]]
-                weight = float(counts[i])
+                weight = counts[i] * voters.class_weights[label]
                 if rules.by_distance and distances[i] > 0:
                     # Relative to the nearest, so an exact match leaves the others nothing.
                     weight *= distances[start] / distances[i]

@@ -7,12 +7,12 @@ import numpy as np
 from nearkin.errors import count, listing
 from nearkin.features.dataset import Dataset
 from nearkin.neighbors.points import count_rows, distinct_rows
-from nearkin.neighbors.tally import count_predictions
 from nearkin.selection.choose import pick
 from nearkin.selection.outcome import Outcome, percent
 from nearkin.selection.plan import Plan
 from nearkin.selection.scores import SCORE_WORDS, score
 from nearkin.selection.splits import Splits
+from nearkin.selection.sweep import tally
 
 _RARE = 5  # rows in a class
 _IMBALANCED = 4  # the largest class over the smallest
@@ -137,8 +137,7 @@ def _duplicates(
         return
     sentence = f"{has_twin.mean():.0%} of the validation rows have a duplicate in training."
     if not has_twin.all():
-        truth, bins = dataset.labels[rows], has_twin.astype(np.int64)
-        tallies = count_predictions(winners, truth, bins, 2, len(dataset.classes))
+        tallies = tally(dataset, splits, winners, has_twin.astype(np.int64), 2)
         scores = score(tallies[0], outcome.score)
         sentence += (
             f" On the rows that have none, {SCORE_WORDS[outcome.score]} is "

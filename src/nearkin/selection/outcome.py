@@ -10,7 +10,7 @@ import numpy as np
 from nearkin.features.dataset import Dataset
 from nearkin.params import SelectParams
 from nearkin.selection.choose import choose
-from nearkin.selection.estimate import baseline, estimate
+from nearkin.selection.estimate import baseline, estimate, expected_mix
 from nearkin.selection.plan import Plan, Setting
 from nearkin.selection.scores import SCORE_WORDS, score
 from nearkin.selection.splits import Splits
@@ -68,7 +68,8 @@ def conclude(
     choice = choose(by_split, splits.n_training, params.score, params.rule)
     chosen = by_split[:, choice.setting, choice.k]
     n_units = int(np.count_nonzero(np.bincount(splits.validated_units)))
-    expected = estimate(by_bundle, params.score, choice.margin, n_units)
+    mix = expected_mix(by_split, dataset.class_sizes)
+    expected = estimate(by_bundle, params.score, choice.margin, n_units, mix)
     return Outcome(
         plan.ks[choice.k],
         *plan.settings[choice.setting],

@@ -27,7 +27,7 @@ def score(tallies: np.ndarray, name: str) -> np.ndarray:
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """Divide by a count, giving 0 where it is 0."""
-    return part / np.maximum(whole, 1)
+    return part / np.where(whole > 0, whole, 1)
 
 
 def score_table(by_split: np.ndarray, plan: Plan) -> dict[str, np.ndarray]:

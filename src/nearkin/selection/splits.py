@@ -138,7 +138,7 @@ def splits_from_pairs(pairs: Iterable[Any], n_rows: int) -> Splits:
             )
         if np.count_nonzero(role) < sum(sizes):
             raise InputError(
-                f"Split {number} lists a row twice. In each split a row may train or validate, once."
+                f"Split {number} lists a row twice. A row may train or validate, once, in a split."
             )
         roles.append(role)
     if not roles:

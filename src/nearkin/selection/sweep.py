@@ -36,10 +36,21 @@ def sweep(
     return job.assemble(with_progress(pieces, len(job.tasks), "Searching"))
 
 
+def tally(
+    dataset: Dataset, splits: Splits, winners: np.ndarray, bins: np.ndarray, n_bins: int
+) -> np.ndarray:
+    """Return TP, FP and FN (n_bins, n_settings, n_ks, n_classes, 3), by the validations' bins."""
+    truth = dataset.labels[splits.validations[0]]
+    tallies = count_predictions(winners, truth, bins, n_bins, len(dataset.classes))
+    if dataset.given_weights is None:
+        return tallies
+    # Otherwise accuracy would pick the k at which the user's weights matter least.
+    weights = dataset.given_weights / dataset.given_weights[dataset.labels].mean()
+    return tallies * weights[:, None]
+
+
 def tally_by_split(dataset: Dataset, splits: Splits, winners: np.ndarray) -> np.ndarray:
-    rows, split_numbers = splits.validations
-    truth = dataset.labels[rows]
-    return count_predictions(winners, truth, split_numbers, len(splits), len(dataset.classes))
+    return tally(dataset, splits, winners, splits.validations[1], len(splits))
 
 
 def tally_by_bundle(dataset: Dataset, splits: Splits, winners: np.ndarray) -> np.ndarray:
@@ -55,5 +66,4 @@ def tally_by_bundle(dataset: Dataset, splits: Splits, winners: np.ndarray) -> np
     n_bundles = min(len(validated), _MOST_BUNDLES, affordable)
     bundles = np.zeros(validated[-1] + 1, np.int64)
     bundles[validated] = np.random.default_rng(0).permutation(len(validated)) % n_bundles
-    truth = dataset.labels[splits.validations[0]]
-    return count_predictions(winners, truth, bundles[units], n_bundles, len(dataset.classes))
+    return tally(dataset, splits, winners, bundles[units], n_bundles)

@@ -34,9 +34,8 @@ class Validator:
             unmerged=plan.ks[-1] + 1 if plan.ties == "first" else 0,
         )
         sizes = count_rows(labels.astype(np.int64), train, len(dataset.classes))
-        self._voters = Voters(
-            labels[self._index.rows], self._index.rows, sizes.T.astype(np.int64, order="C")
-        )
+        sizes, firsts = sizes.T.astype(np.int64, order="C"), self._index.rows
+        self._voters = Voters(labels[firsts], firsts, sizes, dataset.class_weights)
 
         rows = self._index.order(dataset.values)
         # The rows that some split validates, in the order that is quickest to search.

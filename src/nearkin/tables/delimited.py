@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -46,6 +47,9 @@ def read_delimited(path: Path, expected: Sequence[str], gzipped: bool) -> Iterat
         with opener(path, "rt", encoding=encoding) as file:
             separator, head = _split_head(path, file, expected)
             layout = find_layout(path, head, expected, separator)
+        if encoding == "cp1252":
+            note = "The file is not UTF-8, so it was read as Windows-1252."
+            layout = replace(layout, notes=(*layout.notes, note))
         with opener(path, "rt", encoding=encoding) as file:
             yield from _blocks(file, layout, separator, usual_width(head))
     except UnicodeError as error:

@@ -1,0 +1,123 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.text import Text
+
+from nearkin import sweep_k
+from nearkin.report.style import png
+from tests.projects import run_stages
+
+LABELS = ["<script>alert(1)</script>", "$5 & $10", r"$\frac{$", "_Привет 猫", "long " * 40 + "name"]
+# The page allows no scripts, so a frame of the width under test holds it, and its parent measures.
+HARNESS = """<iframe src="report.html" width="{width}" style="border: 0"></iframe><script>
+onload = () => {{
+  const page = frames[0].document;
+  document.body.textContent = JSON.stringify({{
+    spill: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    images: [...page.images].map(image => image.naturalWidth),
+    scripts: page.scripts.length,
+    text: encodeURIComponent(page.body.innerText),
+  }});
+}};
+</script>"""
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    rng = np.random.default_rng(0)
+    codes = np.arange(150) % len(LABELS)
+    columns = {"a<b> $x$": codes + rng.normal(size=150), "side": rng.choice(["$l$", "<r>"], 150)}
+    frame = pd.DataFrame(columns | {"<i>kind": np.array(LABELS)[codes]})
+    frame.to_csv(folder / "t.csv", index=False)
+    params = {
+        "load": {"path": "t.csv", "target": "<i>kind"},
+        "sweep": {"distances": ["euclidean", "manhattan"], "k_min": 6},
+    }
+    return run_stages(folder, params, "report")
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_the_page_fits_a_browser_and_keeps_labels_as_text(project, tmp_path, width):
+    browser = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if not browser:
+        pytest.skip("Chromium is not installed")
+    shutil.copy(project / "plots/report.html", tmp_path)
+    (tmp_path / "harness.html").write_text(HARNESS.format(width=width))
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
+    flags += "disable-component-update disable-sync allow-file-access-from-files dump-dom"
+    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = [
+        browser,
+        *(f"--{flag}" for flag in flags.split()),
+        f"--user-data-dir={tmp_path}/profile",
+    ]
+    dom = subprocess.run(
+        [*command, (tmp_path / "harness.html").as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    found = json.loads(re.search(r'\{"spill".*\}', dom.stdout)[0])
+    text = unquote(found["text"])
+    assert (found["spill"], found["scripts"]) == (0, 0)
+    assert len(found["images"]) == 7
+    assert min(found["images"]) > 500
+    assert re.match(r"Predicting <i>kind\s+Use k = \d+", text)
+    assert all(label in text for label in LABELS)
+
+
+def test_the_page_fetches_nothing(project):
+    page = (project / "plots/report.html").read_text("utf-8")
+    assert {source[:14] for source in re.findall(r'(?:src|href)="([^"]*)', page)} == {
+        "data:image/png"
+    }
+    assert "url(" not in page
+
+
+def test_the_class_scores_add_up_to_the_summary(project):
+    classes = pd.read_csv(project / "metrics/classes.csv")
+    summary = json.loads((project / "metrics/summary.json").read_text())
+    assert list(classes) == ["class", "TP", "FP", "FN", "TN", "precision", "recall", "F1"]
+    assert set(classes.TP + classes.FP + classes.FN + classes.TN) == {450}
+    assert classes.TP.sum() / 450 == pytest.approx(summary["accuracy"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_sweep_draws_its_own_figures_with_labels_as_text():
+    sweep = sweep_k(np.arange(40)[:, None], np.repeat(LABELS[:4], 10))
+    figure = sweep.plot_confusion()
+    assert png(figure).startswith(b"\x89PNG")
+    assert r"\$5 & \$10" in [text.get_text() for text in figure.findobj(Text)]
+    means = sweep.scores.groupby("k").accuracy.mean()
+    np.testing.assert_allclose(sweep.plot_curve().axes[0].lines[0].get_ydata(), means)
+    assert sweep.plot_heatmap().axes[0].images[0].get_array().shape == (10, 15)
+    assert f"Use k = {sweep.best_k}" in sweep._repr_html_()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x,y\n" + "".join(f"{n / 2},{n // 6}\n" for n in range(12)),
+        "x,y\n" + "red,a\nblue,b\n" * 5,
+        "x,z,y\n" + "".join(f"{n // 3}e140,{n % 7}e-140,c{n // 3}\n" for n in range(150)),
+    ],
+    ids=["one number", "one category", "fifty classes in extreme units"],
+)
+def test_an_odd_table_gets_every_figure(tmp_path, text):
+    (tmp_path / "t.csv").write_text(text)
+    params = {
+        "load": {"path": "t.csv", "target": "y"},
+        "sweep": {"k_max": 2},
+        "split": {"method": "leave_one_out"},
+    }
+    assert len(list((run_stages(tmp_path, params, "report") / "plots").glob("*.png"))) == 6

@@ -47,7 +47,7 @@ def test_a_frame_with_gaps_and_categories_is_used_and_left_unchanged(mixed):
     filled = KNNImputer().set_output(transform="pandas").fit_transform(X)
     pd.testing.assert_frame_equal(X, original)
     assert not filled.isna().any(axis=None)
-    assert all((filled[name] == X[name])[X[name].notna()].all() for name in X)
+    assert all(filled[name][X[name].notna()].tolist() == X[name].dropna().tolist() for name in X)
     assert filled.index.equals(X.index)
     assert filled.age.dtype == float
     assert set(filled.town) == {"Aa", "AA", "NA"}

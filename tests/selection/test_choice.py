@@ -95,25 +95,31 @@ def test_a_perfect_score_on_few_rows_is_not_called_certain():
     assert (low < 0.9, high) == (True, 1)
 
 
-def simulate(n_rows, gap, n_trials):
+def simulate(n_rows, gap, even, n_trials):
     """Return each trial's winning mean, estimate and interval, and the final model's true score."""
     fresh = blobs(4000, 10**6, gap)
     trials = []
     for seed in range(n_trials):
         X, y = blobs(n_rows, seed, gap)
+        y = np.arange(n_rows) % 2 if even else y
         sweep = sweep_k(X, y, k=range(1, 31), seed=seed)
         truth = KNNClassifier(sweep.best_k).fit(X, y).score(*fresh) if gap else 0.5
         trials.append((sweep.summary["accuracy"], sweep.estimate, *sweep.interval, truth))
     return pd.DataFrame(trials, columns=["winner", "estimate", "low", "high", "truth"])
 
 
-@pytest.mark.parametrize(("n_rows", "gap"), [(100, 0), (200, 1)])
-def test_the_estimate_is_honest_where_the_winners_score_flatters(n_rows, gap, seeds):
-    trials = simulate(n_rows, gap, 100 * len(seeds))
+@pytest.mark.parametrize(
+    ("n_rows", "gap", "even"),
+    [(100, 0, True), (100, 0, False), (200, 1, False)],
+    ids=["noise in equal classes", "noise from coin flips", "two overlapping clouds"],
+)
+def test_the_estimate_is_honest_where_the_winners_score_flatters(n_rows, gap, even, seeds):
+    trials = simulate(n_rows, gap, even, 100 * len(seeds))
     means = trials.mean()
     print(means, trials.truth.between(trials.low, trials.high).mean())  # for docs/choosing.md
     assert means.winner > means.estimate + 0.01
-    assert means.estimate == pytest.approx(means.truth, abs=0.01)
+    # A few hundred trials measure the bias only to within their own standard error.
+    assert abs(means.estimate - means.truth) < 0.01 + (trials.estimate - trials.truth).sem()
     assert trials.truth.between(trials.low, trials.high).mean() >= 0.93
 
 

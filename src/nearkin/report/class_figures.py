@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from nearkin.report.findings import Portrait
-from nearkin.report.style import new_figure, shown, styled
+from nearkin.report.findings import MOST_NAMED, Portrait, level_step
+from nearkin.report.style import CENTERED, new_figure, shown, styled
 from nearkin.tables.feature import Feature
 
 # Okabe and Ito's colors, which people with any common color vision can tell apart.
@@ -20,12 +20,12 @@ _MARKERS = "os^DvP*"
 @styled
 def scatter_3d(portrait: Portrait, features: Sequence[Feature], classes: Sequence[str]) -> Figure:
     """Draw the sample in up to three scaled columns."""
-    names, labels = shown((features[j].name for j in portrait.columns), 32), shown(classes)
+    names, labels = shown((_title(features[j]) for j in portrait.columns), 32), shown(classes)
     subtitle = f"{len(portrait.labels):,} rows, in the columns that best separate the classes"
     figure = new_figure("The classes in the scaled features", subtitle, 7, 5.2)
     axes: Any = figure.add_subplot(projection="3d")
     points = np.zeros((len(portrait.labels), 3))
-    points[:, : len(names)] = portrait.scaled
+    points[:, : len(names)] = _spread_out(portrait.scaled)
     _draw_classes(figure, axes, points, portrait, labels)
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), [*names, "", ""], strict=False):
         axis.set_label_text(name)
@@ -43,8 +43,8 @@ def regions(
 ) -> Figure:
     """Draw the class that two columns alone would predict, under the sample's rows."""
     pair = [features[j] for j in portrait.columns[:2]]
-    names, labels = shown((feature.name for feature in pair), 48), shown(classes)
-    ticks = [shown(f.categories, 14) if len(f.categories) <= 12 else [] for f in pair]
+    names, labels = shown(map(_title, pair), 48), shown(classes)
+    ticks = [shown(f.categories, 14) if len(f.categories) <= MOST_NAMED else [] for f in pair]
     which = "these two columns" if len(pair) > 1 else "this column"
     subtitle = f"what {len(portrait.labels):,} rows would predict from {which} alone"
     figure = new_figure(f"Decision regions at k = {k}", subtitle, 7, 4.8)
@@ -59,18 +59,39 @@ def regions(
         interpolation="nearest",
     )
 
-    # Rows of one category would hide each other, so they are scattered within its band.
-    points = np.random.default_rng(0).uniform(-0.35, 0.35, (len(portrait.labels), 2))
-    points[:, 1] += 0.5 * (len(pair) == 1)
+    points = np.random.default_rng(1).uniform(0.15, 0.85, (len(portrait.labels), 2))
+    points[:, : len(pair)] = _spread_out(portrait.values[:, :2])
     axes.yaxis.set_visible(len(pair) > 1)
     for j, (axis, feature) in enumerate(zip((axes.xaxis, axes.yaxis), pair, strict=False)):
-        points[:, j] = portrait.values[:, j] + points[:, j] * (not feature.is_number)
         axis.set_label_text(names[j])
         if not feature.is_number:
             axis.set_ticks(range(len(ticks[j])), ticks[j], rotation=30 * (j == 0))
     _draw_classes(figure, axes, points, portrait, labels)
+    if len(present) > len(_FEW_COLORS):
+        _name_regions(axes, portrait, labels)
     axes.set(xlim=portrait.limits[0], ylim=portrait.limits[1])
     return figure
+
+
+def _name_regions(axes: Any, portrait: Portrait, names: Sequence[str]) -> None:
+    """Write each class's name inside its region, since so many tints cannot be told apart."""
+    for label in np.unique(portrait.regions):
+        cells = np.argwhere(portrait.regions == label)
+        if len(cells) > portrait.regions.size / 100:
+            middle = cells[abs(cells - np.median(cells, axis=0)).sum(axis=1).argmin()]
+            y, x = np.clip((middle + 0.5) / portrait.regions.shape, 0.03, 0.97)
+            box = {"facecolor": "white", "alpha": 0.8, "pad": 1.5, "lw": 0}
+            axes.text(x, y, names[label], size=8, bbox=box, transform=axes.transAxes, **CENTERED)
+
+
+def _title(feature: Feature) -> str:
+    return f"column {feature.name}" if feature.name.isdigit() else feature.name
+
+
+def _spread_out(points: np.ndarray) -> np.ndarray:
+    """Scatter the rows that share a level, or the last class drawn would hide the others."""
+    steps = np.array([level_step(column) for column in points.T])
+    return points + steps * np.random.default_rng(0).uniform(-0.33, 0.33, points.shape)
 
 
 def _draw_classes(

@@ -9,7 +9,7 @@ from nearkin.model.model import Model, Source
 from nearkin.model.nearest import nearest_others
 from nearkin.neighbors.threads import Threads
 from nearkin.report.checks import run_checks
-from nearkin.report.findings import Findings, HardRow, Neighbor, Portrait
+from nearkin.report.findings import MOST_NAMED, Findings, HardRow, Neighbor, Portrait, level_step
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
 from nearkin.selection.scores import confusion_matrix
@@ -86,7 +86,8 @@ def _portrait(model: Model, scaled: np.ndarray) -> Portrait:
     rows = np.flatnonzero(np.isin(dataset.labels, largest))
     rows = np.random.default_rng(0).choice(rows, min(len(rows), _N_DRAWN_ROWS), replace=False)
     labels, values = dataset.labels[rows], model.complete[rows]
-    columns = np.lexsort((-_separation(values, labels), dataset.is_category))[:3]
+    too_many_to_name = [len(feature.categories) > MOST_NAMED for feature in dataset.features]
+    columns = np.lexsort((-_separation(values, labels), too_many_to_name))[:3]
 
     pair = columns[:2]
     features = tuple(dataset.features[column] for column in pair)
@@ -94,8 +95,8 @@ def _portrait(model: Model, scaled: np.ndarray) -> Portrait:
     settings = model.settings.model_copy(update={"k": min(model.settings.k, len(rows))})
     flat = Model.fit(sample, settings, Source(rows), Threads())
     limits = np.array([[0.0, 1.0], [0.0, 1.0]])
-    for axis, feature in enumerate(features):
-        limits[axis] = _limits(sample.values[:, axis], 0.05 if feature.is_number else None)
+    for axis in range(len(pair)):
+        limits[axis] = _limits(sample.values[:, axis])
     x, y = (low + (np.arange(_GRID) + 0.5) * (high - low) / _GRID for low, high in limits)
     grid = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)[:, : len(pair)]
     grid = np.where(sample.is_category, grid.round(), grid)
@@ -113,13 +114,13 @@ def _separation(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return (between / np.maximum((centered**2).sum(axis=0), 1e-300)).round(9)
 
 
-def _limits(column: np.ndarray, padding: float | None) -> tuple[float, float]:
-    """Return an axis's range: whole cells for a category, and for a number all but far outliers."""
+def _limits(column: np.ndarray) -> tuple[float, float]:
+    """Return an axis's range: whole cells if it has few levels, or else all but far outliers."""
     low, high = column.min(), column.max()
-    if padding is None or low == high:
-        reach = max(0.5, abs(low) * 1e-6)
-        return low - reach, high + reach
-    inner_low, inner_high = np.quantile(column, [0.02, 0.98])
-    if reach := (inner_high - inner_low) / 2:
-        low, high = max(low, inner_low - reach), min(high, inner_high + reach)
-    return low - padding * (high - low), high + padding * (high - low)
+    padding = level_step(column) / 2 or (low == high) * max(0.5, abs(low) * 1e-6)
+    if not padding:
+        inner_low, inner_high = np.quantile(column, [0.02, 0.98])
+        if reach := (inner_high - inner_low) / 2:
+            low, high = max(low, inner_low - reach), min(high, inner_high + reach)
+        padding = (high - low) / 20
+    return low - padding, high + padding

@@ -9,6 +9,15 @@ import numpy as np
 from nearkin.archive import read_archive, write_archive
 
 
+MOST_NAMED = 12  # categories along an axis
+
+
+def level_step(column: np.ndarray) -> float:
+    """Return the least step between a column's values if it has only a few, or else 0."""
+    levels = np.unique(column[~np.isnan(column)])
+    return float(np.diff(levels).min()) if 1 < len(levels) <= min(20, len(column) / 4) else 0.0
+
+
 class Neighbor(NamedTuple):
     id: str
     label: str

@@ -45,6 +45,8 @@ class Outcome:
         """Return the answer in words that need no training."""
         value, low, high, guess = map(percent, (self.estimate, *self.interval, self.baseline))
         neighbors = "nearest row" if self.best_k == 1 else f"{self.best_k} nearest rows"
+        if (self.distance, self.weights) != ("euclidean", "uniform"):
+            neighbors += f" ({self.distance} distance, {self.weights} weights)"
         expected = (
             f"about {value} of new rows to be labelled correctly"
             if self.score == "accuracy"

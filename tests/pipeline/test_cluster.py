@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.pipeline.project import wait_until, write_table
+from tests.pipeline.project import HANG, wait_until, write_table
 
 pytest.importorskip("distributed")
 
@@ -134,11 +134,35 @@ def test_losing_the_scheduler_is_an_error(cluster, shell):
     assert "lost its scheduler" in only_error(shell, cluster.address)
 
 
+def test_ctrl_c_leaves_the_cluster_quietly(cluster, shell):
+    worker = cluster.add_worker()
+    write_table(shell / "table.csv", 30_000, 24)
+    slow = ("--distance", "minkowski", "--p", "2.5")
+    with shell.start(*SWEEP, *slow, "--scheduler", cluster.address) as process:
+        wait_until(lambda: any(cluster.tasks_started()))
+        process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=HANG / 10)
+    assert (process.returncode, stdout, worker.poll()) == (130, "", None)
+    assert "Traceback" not in stderr
+
+
 def test_an_unreachable_scheduler_is_an_error(shell):
     with socket.socket() as closed:  # Bound, so that nothing else takes the port, but deaf.
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         assert f"No Dask scheduler answers at {address}" in only_error(shell, address)
+
+
+@pytest.mark.parametrize(
+    ("address", "advice"),
+    [
+        ("127.0.0.1", "tcp://HOST:PORT"),
+        ("http://127.0.0.1:0", "tcp://HOST:PORT"),
+        ("tls://127.0.0.1:0", "certificates"),
+    ],
+)
+def test_an_unusable_address_is_an_error(shell, address, advice):
+    assert advice in only_error(shell, address)
 
 
 def test_no_workers_or_workers_of_another_build_are_errors(cluster, shell, clone):

@@ -14,6 +14,7 @@ def test_with_no_data_it_gives_the_results_of_this_repository(shell, checkout, t
     assert "\tsocket." not in (tmp_path / "trace").read_text()
     demo = shell.at(shell / "demo")
     assert demo.changes() == []
+    assert (demo / "params.yaml").read_text() == (checkout / "params.yaml").read_text()
     assert demo.repro() == STAGES
     assert demo.outputs() == checkout.outputs()
     assert "Iris-setosa" in demo.run("nearkin", "predict", "5.1", "3.5", "1.4", "0.2")
@@ -80,6 +81,20 @@ def test_the_record_of_other_data_is_not_overwritten(shell):
     before = snapshot(shell.path)
     assert "Iris.csv.dvc" in shell.refusal("nearkin", "init", ".")
     assert snapshot(shell.path) == before
+
+
+@pytest.mark.parametrize("name", ["${x}.csv", "données.csv"])
+def test_a_name_that_dvc_cannot_record_is_mended(shell, name):
+    write_table(shell / name, 30)
+    shell = shell.with_env(LC_ALL="C", PYTHONCOERCECLOCALE=0, PYTHONUTF8=0)
+    shell.run("nearkin", "init", "study", "--data", name, "--target", "kind")
+    assert shell.at(shell / "study").repro("load") == {"load"}
+
+
+def test_a_refusal_by_dvc_is_passed_on_with_its_reason(shell):
+    write_table(shell / "table.dvc", 30)
+    error = shell.refusal("nearkin", "init", "study", "--data", "table.dvc", "--target", "kind")
+    assert "table.dvc" in error
 
 
 def test_a_wrong_target_leaves_no_folder(shell):

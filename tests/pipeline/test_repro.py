@@ -137,6 +137,18 @@ def test_params_edited_during_a_stage_are_not_locked_against_old_results(clone):
     assert swept_ks(clone) == list(range(1, 7))
 
 
+def test_params_edited_before_their_stage_are_locked_with_their_own_results(clone):
+    editing = """
+        text = open("params.yaml").read()
+        with open("params.yaml", "w") as file:
+            file.write(text.replace("k_max: 15", "k_max: 6"))
+    """
+    clone.set({"split.seed": 1})
+    assert clone.hooked(editing, "split").repro("sweep") == {"split", "sweep"}
+    assert swept_ks(clone) == list(range(1, 7))
+    assert clone.yaml("dvc.lock")["stages"]["sweep"]["params"]["params.yaml"]["sweep"]["k_max"] == 6
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

@@ -1,6 +1,7 @@
 """`nearkin init`: this same pipeline, in a folder of the user's own."""
 
 import filecmp
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -24,8 +25,9 @@ def run_init(folder: Path, arguments: Arguments) -> None:
     table = load_table(params.load)
     k_max = usual_k_max(draw_splits(Dataset.of(table), params.split))
 
-    # DVC reads ${...} in a path as a reference, and a backslash as a separator.
-    data = Path("data/raw", source.name.replace("${", "_{").replace("\\", "_"))
+    # DVC reads ${...} in a path as a reference and a backslash as a separator, and cannot record
+    # bytes that are not text in this locale.
+    data = Path("data/raw", re.sub(r"\$(?=\{)|[\\\ud800-\udfff]", "_", source.name))
     load = params.load.model_dump() | {"path": data.as_posix(), "target": table.target}
     files = support_files(_inside(source, folder)) | {PARAMS: params_file(load, k_max)}
     files |= pipeline_files()

@@ -30,7 +30,7 @@ def put_under_version_control(folder: Path, files: Sequence[Path], data: Path) -
             "git has no identity, which experiments need, so this repository commits as nearkin. "
             "Change it with `git config user.name` and `git config user.email`."
         )
-    _require(_run([sys.executable, "-m", "dvc", "add", "--quiet", data], folder))
+    _require(_run([sys.executable, "-m", "dvc", "add", data], folder))
 
     paths = [f":(literal){path}" for path in (*files, f"{data}.dvc")]
     _require(git("add", "--force", "--", *paths))

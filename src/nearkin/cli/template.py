@@ -54,7 +54,7 @@ def params_file(load: Mapping[str, Any], k_max: int) -> bytes:
 
 def _in_one_line(value: Any) -> Any:
     yaml, text = _yaml(), io.StringIO()
-    yaml.default_flow_style = True
+    yaml.representer.default_flow_style = True
     yaml.dump([value], text)
     return yaml.load(text.getvalue())[0]
 

@@ -24,9 +24,10 @@ def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
         raise InputError(
             'A cluster is named, but Dask is not installed. Install nearkin with ".[dask]".'
         ) from None
+    _check_address(address)
     try:
         client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, correct the address, or name "
             "none to run on this machine."
@@ -62,6 +63,23 @@ def _run(task: Any, job: Job, build: str) -> Piece:
         raise InputError(_mismatch([_BUILD], build))
     # Dask already runs as many tasks at once as the worker has threads.
     return job.run(task, Threads(1))
+
+
+def _check_address(address: str) -> None:
+    """A client that fails on its address hangs as Python exits, so none is made."""
+    from distributed import Security, comm
+
+    try:
+        comm.get_address_host_port(address)
+    except ValueError:
+        raise InputError(
+            f"{address} is not a scheduler's address. Write it as tcp://HOST:PORT."
+        ) from None
+    if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
+        raise InputError(
+            f"{address} needs certificates. Name them under distributed.comm.tls in Dask's "
+            "configuration."
+        )
 
 
 def _check_cluster(client: Any, address: str) -> None:

@@ -45,6 +45,7 @@ def checkout(common):
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}",
         # The clone stands in for an editable install, so edits made meanwhile reach no test.
         PYTHONPATH=common / "checkout/src",
+        NUMBA_NUM_THREADS=2,
         TMPDIR=common,
         DVC_SITE_CACHE_DIR=common / "dvc",
         GIT_CONFIG_GLOBAL=common / "gitconfig",

@@ -1,5 +1,4 @@
 import os
-import shutil
 import signal
 
 import psutil
@@ -34,9 +33,7 @@ def running(session):
 
 
 def test_a_killed_stage_and_a_full_disk_cost_nothing_but_a_rerun(clone, checkout):
-    # Without its cache, DVC has to run the stage again to get these back.
-    shutil.rmtree(clone / ".dvc/cache")
-    (clone / "data/derived/tallies.npz").unlink()
+    clone.set({"sweep.p": 4})  # This reruns the sweep, and changes nothing under euclidean.
     killed = clone.hooked(KILL.format(name="tallies.npz"), "sweep")
     assert killed.attempt("dvc", "repro").returncode
     assert (clone / "data/derived/predictions.npz").exists()
@@ -46,9 +43,9 @@ def test_a_killed_stage_and_a_full_disk_cost_nothing_but_a_rerun(clone, checkout
     assert "data/derived/predictions.npz" in error
     assert not (clone / "data/derived/predictions.npz").exists()
 
-    clone.repro()
+    assert clone.repro("sweep") == {"sweep"}
     assert clone.outputs() == checkout.outputs()
-    assert clone.changes() == []
+    assert clone.changes() == [" M dvc.lock", " M params.yaml"]
 
 
 @pytest.mark.parametrize("fault", [KILL.format(name="out.csv"), FULL_DISK], ids=["kill", "disk"])

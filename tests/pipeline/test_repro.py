@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.pipeline.project import FROM_SWEEP, STAGES, stages_run
+from tests.pipeline.project import FROM_SWEEP, STAGES, stages_run, write_table
 
 
 def swept_ks(project):
@@ -42,6 +42,15 @@ def test_a_forced_run_on_one_thread_gives_the_same_bytes(clone, checkout):
     assert clone.with_env(NUMBA_NUM_THREADS=1).repro("--force") == STAGES
     assert clone.outputs() == checkout.outputs()
     assert clone.changes() == []
+
+
+def test_a_table_of_many_blocks_gives_the_same_bytes_on_one_thread_or_two(clone):
+    write_table(clone / "table.csv", 20_000)
+    clone.set({"load.path": "table.csv", "load.target": "kind", "load.drop": []})
+    clone.repro("sweep")
+    on_two = clone.outputs()
+    clone.with_env(NUMBA_NUM_THREADS=1).run("python", "-m", "stages.sweep")
+    assert clone.outputs() == on_two
 
 
 @pytest.mark.parametrize("stage", sorted(STAGES))

@@ -112,21 +112,29 @@ def expert_loop(
     return np.array(scores)
 
 
-def fastest(X: np.ndarray, y: np.ndarray, pairs: Pairs, work: Work) -> tuple[str, Search]:
-    """Race the libraries on one split, first on a few queries so that the hopeless drop out."""
-    contenders = searches(work.distance, X.shape[1])
+def split_seconds(
+    search: Search, X: np.ndarray, y: np.ndarray, pairs: Pairs, work: Work, budget: float
+) -> float:
+    """Return the time of one split. If that is over the budget, it is scaled up from a part."""
     train, validate = pairs[0]
 
-    def cost(search: Search, n_queries: int) -> float:
+    def cost(n_queries: int) -> float:
         start = time.perf_counter()
         expert_loop(search, X, y, [(train, validate[:n_queries])], work)
         return time.perf_counter() - start
 
-    forecasts = {}
-    for name, search in contenders.items():
-        fixed = min(cost(search, 1), cost(search, 1))
-        forecasts[name] = fixed + max(cost(search, 300) - fixed, 0) * max(len(validate) / 300, 1)
-    close = [name for name in forecasts if forecasts[name] <= 4 * min(forecasts.values())]
-    repeats = range(3 if min(forecasts.values()) < 0.5 else 1)
-    best = min(close, key=lambda name: min(cost(contenders[name], len(validate)) for _ in repeats))
+    fixed, n_queries = min(cost(1), cost(1)), 16
+    while (varying := cost(n_queries) - fixed) < budget / 4 and n_queries < len(validate):
+        n_queries *= 4
+    return fixed + varying * max(len(validate) / n_queries, 1)
+
+
+def fastest(X: np.ndarray, y: np.ndarray, pairs: Pairs, work: Work) -> tuple[str, Search]:
+    """Race the libraries on one split: briefly, so that the hopeless drop out, and then in full."""
+    contenders = searches(work.distance, X.shape[1])
+    rough = {name: split_seconds(contenders[name], X, y, pairs, work, 0.2) for name in contenders}
+    best = min(rough, key=rough.__getitem__)
+    if len(close := [name for name in rough if rough[name] <= 3 * rough[best]]) > 1:
+        trials = [name for name in close for _ in range(4 if rough[best] < 0.2 else 1)]
+        best = min(trials, key=lambda name: split_seconds(contenders[name], X, y, pairs, work, 2))
     return best, contenders[best]

@@ -17,12 +17,12 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
 
 import nearkin
 from benchmarks.measure import Row, duration, megabytes, peak_bytes, seconds, times
-from benchmarks.peers import Work, accuracies, expert_loop, fastest
+from benchmarks.peers import Work, accuracies, expert_loop, fastest, split_seconds
 from benchmarks.tables import Pairs, Tables, draw_pairs
 from tests import reference
 
-_N_CHECKED = 12
-_PEER_BUDGET = 3  # seconds, where a peer is timed on its first splits only
+_N_CHECKED = 8
+_PEER_BUDGET = 1.5  # seconds, where a peer is timed on its first splits only
 
 
 def default_settings(tables: Tables) -> Iterator[Row]:
@@ -106,11 +106,12 @@ def _race(
 ) -> tuple[Row, float, float]:
     _check(X, y, pairs, work)
     name, search = fastest(X, y, pairs, work)
-    one = seconds(partial(expert_loop, search, X, y, pairs[:1], work), most=1)
-    timed = pairs if whole else pairs[: max(int(_PEER_BUDGET / one), 1)]
     most = 7 if len(X) > 1000 else 200
-    peer = seconds(partial(expert_loop, search, X, y, timed, work), most=most)
-    peer *= len(pairs) / len(timed)
+    one = split_seconds(search, X, y, pairs, work, 2 * _PEER_BUDGET)
+    peer = one * len(pairs)
+    if timed := pairs if whole else pairs[: int(_PEER_BUDGET / one)]:
+        peer = seconds(partial(expert_loop, search, X, y, timed, work), most=most)
+        peer *= len(pairs) / len(timed)
     ours = seconds(partial(_ours, X, y, pairs, work), most=most)
     return _comparison(ours, name, peer), ours, peer / ours
 

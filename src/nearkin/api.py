@@ -49,7 +49,7 @@ class Sweep:
         """A row for each candidate and split, as in metrics/sweep.csv."""
         import pandas as pd
 
-        return pd.DataFrame(score_table(self._by_split, self._plan))
+        return pd.DataFrame(score_table(self._by_split, self._plan), copy=False)
 
     @property
     def plateau(self) -> list[int]:

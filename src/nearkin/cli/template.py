@@ -32,13 +32,11 @@ def pipeline_files() -> dict[Path, bytes]:
 def support_files(original: Path | None) -> dict[Path, bytes]:
     """Return the settings for git and DVC. `original` is the user's file, if in the folder."""
     files = _copies(".dvc/config", ".dvc/.gitignore", ".dvcignore", ".gitattributes", ".gitignore")
-    rules = ["", "# Your data. DVC keeps its versions, and git only their hashes."]
-    # To DVC a bare * would match the folder too. It would overlook the .dvc files there, and
-    # `dvc exp run` would delete the data as unused.
-    rules += ["/data/raw/?*", "!/data/raw/*.dvc"]
+    # Here even Iris is DVC's to keep.
+    rules = files[Path(".gitignore")].decode().replace("!/data/raw/Iris.csv\n", "")
     if original:
-        rules.append("/" + re.sub(r"([\[\]*?\\ ])", r"\\\1", original.as_posix()))
-    files[Path(".gitignore")] += "\n".join([*rules, ""]).encode(errors="surrogateescape")
+        rules += "\n/" + re.sub(r"([\[\]*?\\ ])", r"\\\1", original.as_posix()) + "\n"
+    files[Path(".gitignore")] = rules.encode(errors="surrogateescape")
     return files
 
 

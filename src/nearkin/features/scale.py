@@ -80,9 +80,9 @@ def _factors(
     if method == "none":
         return np.where(np.isnan(ranges), 0.0, 1.0)
     varies = ranges > 0
-    if len(narrow := np.argwhere(varies & (ranges < _LEAST_SPREAD))):
+    if (narrow := varies & (ranges < _LEAST_SPREAD)).any():
         raise InputError(
-            f"Column {features[narrow[0, -1]].name} varies by less than {_LEAST_SPREAD}, which is "
+            f"Column {features[np.argwhere(narrow)[0, -1]].name} varies by less than {_LEAST_SPREAD}, which is "
             "too little to scale. Multiply it by a large number, or leave it out."
         )
     # A column that is mostly one value has no quartile range, so its whole range stands in.
@@ -95,7 +95,9 @@ def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's least and greatest value, or NaN if it has none."""
     # NumPy reduces a few long rows many times faster than many short ones.
     n_columns = values.shape[1]
-    fold = max(min(512 // n_columns, len(values) // 64), 1)
+    fold = min(512 // n_columns, len(values) // 256)
+    if fold <= 1:
+        return np.fmin.reduce(values), np.fmax.reduce(values)
     whole = len(values) // fold * fold
     folded = values[:whole].reshape(-1, fold * n_columns)
     low, high = (

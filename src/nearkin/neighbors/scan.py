@@ -32,7 +32,8 @@ def scan(
     Sums only grow, so a query leaves as soon as all of its 64 have reached its ceiling. The
     widest columns come first, to make that early.
     """
-    start, n_scanned = 0, 0
+    # A literal 0 would have numba compile the helpers twice.
+    start, n_scanned = int(np.int64(0)), 0
     while lanes and start < len(tile):
         stop = start + _STRIDE if start + _STRIDE + _STRIDE // 2 < len(tile) else len(tile)
         n_scanned += count_bits(lanes) * (stop - start)

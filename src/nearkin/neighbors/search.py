@@ -37,10 +37,10 @@ def make_requests(
 def block_size(n_queries: int, references: np.ndarray, n_answers: int) -> int:
     """Return how many queries make a block of work, if each asks for `n_answers` neighbors.
 
-    A block takes under a second even if the tree prunes nothing, so Ctrl-C is prompt, and
-    there are enough blocks to keep the cores level.
+    A block takes a few seconds at worst, when the tree prunes nothing, so Ctrl-C is prompt. There
+    are enough blocks to keep the cores level.
     """
-    quick = min(4 * 10**9 // references.size, 10**6 // n_answers, 4096)
+    quick = min(10**9 // references.size, 10**6 // n_answers, 4096)
     return max(min(quick, max(n_queries // 16, 256)) // WIDTH, 1) * WIDTH
 
 

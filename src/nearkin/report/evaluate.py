@@ -86,7 +86,7 @@ def _portrait(model: Model, scaled: np.ndarray) -> Portrait:
     rows = np.flatnonzero(np.isin(dataset.labels, largest))
     rows = np.random.default_rng(0).choice(rows, min(len(rows), _N_DRAWN_ROWS), replace=False)
     labels, values = dataset.labels[rows], model.complete[rows]
-    too_many_to_name = [len(feature.categories) > MOST_NAMED for feature in dataset.features]
+    too_many_to_name = np.array([len(f.categories) > MOST_NAMED for f in dataset.features])
     columns = np.lexsort((-_separation(values, labels), too_many_to_name))[:3]
 
     pair = columns[:2]

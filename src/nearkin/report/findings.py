@@ -8,7 +8,6 @@ import numpy as np
 
 from nearkin.archive import read_archive, write_archive
 
-
 MOST_NAMED = 12  # categories along an axis
 
 

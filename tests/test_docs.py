@@ -1,0 +1,60 @@
+"""The manual's commands run, and print what it says they print."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_a_console_session_prints_what_the_page_shows(page, tmp_path):
+    steps = re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", "".join(blocks(page, "console")), re.M)
+    assert len(steps) >= 2
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "COLUMNS": "200",
+    }
+    # The README starts in a checkout, for which a new project stands in.
+    start = "nearkin init . && make() { dvc repro; }" if page == "README.md" else "true"
+    script = "\n".join([start, *(f"echo @@@\n{command}" for command, _ in steps)])
+    result = subprocess.run(
+        ["bash", "-ec", script.replace(".venv/bin/", "")],
+        cwd=tmp_path,
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout
+    for (command, shown), printed in zip(steps, result.stdout.split("@@@\n")[1:], strict=True):
+        for line in set(shown.splitlines()) - {"..."}:
+            assert " ".join(line.split()) in " ".join(printed.split()), command
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_examples_run(page):
+    code = "".join(blocks(page, "python"))
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
+    assert re.search(r"0\.9\d", printed)
+
+
+def test_every_link_leads_somewhere():
+    links = [(p, link) for p in PAGES for link in re.findall(r"\]\((.*?)\)", p.read_text("utf-8"))]
+    assert links
+    for page, link in links:
+        name, _, anchor = link.partition("#")
+        target = page.parent / name
+        assert target.exists(), (page, link)
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], link

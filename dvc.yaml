@@ -93,14 +93,7 @@ stages:
       - src/nearkin/tables
       - src/nearkin/features
       - src/nearkin/neighbors
-      - src/nearkin/selection/__init__.py
-      - src/nearkin/selection/cluster.py
-      - src/nearkin/selection/jobs.py
-      - src/nearkin/selection/plan.py
-      - src/nearkin/selection/scores.py
-      - src/nearkin/selection/splits.py
-      - src/nearkin/selection/sweep.py
-      - src/nearkin/selection/validator.py
+      - src/nearkin/selection
       - src/nearkin/__init__.py
       - src/nearkin/archive.py
       - src/nearkin/errors.py
@@ -131,13 +124,7 @@ stages:
       - stages/__init__.py
       - src/nearkin/tables
       - src/nearkin/features
-      - src/nearkin/selection/__init__.py
-      - src/nearkin/selection/choose.py
-      - src/nearkin/selection/estimate.py
-      - src/nearkin/selection/outcome.py
-      - src/nearkin/selection/plan.py
-      - src/nearkin/selection/scores.py
-      - src/nearkin/selection/splits.py
+      - src/nearkin/selection
       - src/nearkin/__init__.py
       - src/nearkin/archive.py
       - src/nearkin/errors.py

@@ -78,7 +78,7 @@ def test_the_five_people(tmp_path):
 
 
 def test_imputing_changes_only_the_gaps_and_ignores_the_label(tmp_path):
-    text = 'day,x,dose,label\n2020-01-01,1.50,10,a\n2020-01-02,9.0,90,b\n'
+    text = "day,x,dose,label\n2020-01-01,1.50,10,a\n2020-01-02,9.0,90,b\n"
     text += ',2.00,0,b\n2020-01-04,,,"a, b"\n'
     (tmp_path / "t.csv").write_text(text)
     result = nearkin(

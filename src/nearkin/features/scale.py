@@ -81,8 +81,9 @@ def _factors(
         return np.where(np.isnan(ranges), 0.0, 1.0)
     varies = ranges > 0
     if (narrow := varies & (ranges < _LEAST_SPREAD)).any():
+        name = features[np.argwhere(narrow)[0, -1]].name
         raise InputError(
-            f"Column {features[np.argwhere(narrow)[0, -1]].name} varies by less than {_LEAST_SPREAD}, which is "
+            f"Column {name} varies by less than {_LEAST_SPREAD}, which is "
             "too little to scale. Multiply it by a large number, or leave it out."
         )
     # A column that is mostly one value has no quartile range, so its whole range stands in.

@@ -54,7 +54,6 @@ def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:
         "serial: splitting, packing, a worker's index and one task": duration(
             time.perf_counter() - start
         ),
-        "tasks": f"{len(job.tasks):,}",
         "sent to each worker": megabytes(len(sent)),
         "returned in all": megabytes(len(pickle.dumps(piece)) * len(job.tasks)),
     }

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from nearkin.errors import InputError
 
 if TYPE_CHECKING:
-    from nearkin.api import Sweep, sweep_k
+    from nearkin.api.result import Sweep
+    from nearkin.api.sweep import sweep_k
     from nearkin.estimators.classifier import KNNClassifier, KNNClassifierCV, load_model
     from nearkin.estimators.imputer import KNNImputer
     from nearkin.tables.frame import read_table
@@ -27,10 +28,10 @@ _MODULES = {
     "KNNClassifier": "estimators.classifier",
     "KNNClassifierCV": "estimators.classifier",
     "KNNImputer": "estimators.imputer",
-    "Sweep": "api",
+    "Sweep": "api.result",
     "load_model": "estimators.classifier",
     "read_table": "tables.frame",
-    "sweep_k": "api",
+    "sweep_k": "api.sweep",
 }
 
 

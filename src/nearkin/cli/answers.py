@@ -94,7 +94,7 @@ def _reasons_text(model: Model, found: Explanation) -> list[str]:
     ]:
         notes.append(f"The distances come mostly from {listing(drivers)}.")
     if imputed := [
-        f"{features[j].name} = {_cell(found.values[j], features[j], is_imputed=True)[:-1]}"
+        f"{features[j].name} = {_cell(found.values[j], features[j], True).removesuffix('*')}"
         for j in np.flatnonzero(found.imputed)
     ]:
         notes.append(f"Imputed for the query: {listing(imputed, most=_MOST_COLUMNS)}.")

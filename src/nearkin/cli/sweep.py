@@ -2,7 +2,7 @@
 
 import json
 
-from nearkin.api import Sweep
+from nearkin.api.result import Sweep
 from nearkin.cli.options import Arguments
 from nearkin.errors import printable, tell
 from nearkin.features.dataset import Dataset

@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import column_or_1d
 
-from nearkin.api import sweep_k
+from nearkin.api.sweep import sweep_k
 from nearkin.errors import InputError
 from nearkin.estimators.base import ARGUMENTS, TableEstimator
 from nearkin.features.dataset import Dataset

@@ -3,7 +3,8 @@
 A factor of 0 leaves a column out, because it is constant or empty in the training rows.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,16 +18,19 @@ _LEAST_SPREAD = 1e-150
 
 def fit_factors(values: np.ndarray, features: Sequence[Feature], method: str) -> np.ndarray:
     """Return the factors (n_features,) that the rows of `values` give. Gaps are ignored."""
-    low, high = _extremes(values)
-    ranges = high - low
-    if method == "standard":
-        spreads = _deviations(values - low, ranges)
-    elif method == "robust":
-        ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
-        n_known = np.count_nonzero(~np.isnan(values), axis=0)
-        spreads = _quartile_range(lambda rank: ordered[rank, columns], n_known)
-    else:
-        spreads = ranges
+    return _factors(*_spreads(values, method), features, method)
+
+
+def fit_factors_by_split(
+    values: np.ndarray,
+    train: np.ndarray,
+    features: Sequence[Feature],
+    method: str,
+    map_: Callable[..., Iterable[Any]] = map,
+) -> np.ndarray:
+    """Return what `fit_factors` gives on the rows in each column of `train` (n_rows, n_splits)."""
+    fitted = map_(lambda rows: _spreads(values.compress(rows, axis=0), method), list(train.T))
+    spreads, ranges = np.array(list(fitted)).swapaxes(0, 1)
     return _factors(spreads, ranges, features, method)
 
 
@@ -72,6 +76,21 @@ def fit_offsets(values: np.ndarray, features: Sequence[Feature], method: str) ->
         "robust": np.nanmedian,
     }
     return np.where(category_mask(features), 0, origins[method](values, axis=0))
+
+
+def _spreads(values: np.ndarray, method: str) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's spread by the method's measure, and its whole range."""
+    low, high = _extremes(values)
+    ranges = high - low
+    if method == "standard":
+        spreads = _deviations(values - low, ranges)
+    elif method == "robust":
+        ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+        n_known = np.count_nonzero(~np.isnan(values), axis=0)
+        spreads = _quartile_range(lambda rank: ordered[rank, columns], n_known)
+    else:
+        spreads = ranges
+    return spreads, ranges
 
 
 def _factors(

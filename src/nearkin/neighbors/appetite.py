@@ -16,7 +16,7 @@ class Appetite:
         self._share = max(counted_share, 0.1)
         self._factor = 1.0
         # The first searches are small, so that little is lost before anything is learned.
-        self.trial_size = 512
+        self.trial_size = 768
 
     def candidates(self, k: int) -> int:
         """Return at least as many as hold k that count, by three standard deviations."""

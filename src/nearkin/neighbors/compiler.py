@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,6 +17,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Kernels allocate nothing, so they can do without reference counting, which would otherwise
 # cost an atomic operation for every array passed to a helper.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_internal = partial(numba.njit, no_cpython_wrapper=True, **_OPTIONS)
 
 _SOURCES = digest(Path(__file__).parent)
 
@@ -33,20 +35,17 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _internal(forceinline=True)(function)
 
 
 def summing_helper(function: F) -> F:
     """Compile a helper whose sums may be reordered, which lets them use vector registers."""
-    flags = {"reassoc", "contract"}
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, fastmath=flags, **_OPTIONS)(
-        function
-    )
+    return _internal(forceinline=True, fastmath={"reassoc", "contract"})(function)
 
 
 def outlined_helper(function: F) -> F:
     """Compile a helper that is seldom called, and would only crowd its caller."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return _internal()(function)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

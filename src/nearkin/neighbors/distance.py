@@ -47,9 +47,7 @@ def _difference(a: float, b: float, factor: float, is_category: bool) -> float:
 def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance) -> float:
     """Return the distance between two rows, or NaN if they have no column in common."""
     p, is_category, total = distance.p, distance.is_category, 0.0
-    if distance.skip_gaps:
-        pass
-    elif p == 2:
+    if p == 2 and not distance.skip_gaps:
         for j in range(len(a)):
             gap = _difference(a[j], b[j], factors[j], is_category[j])
             total += gap * gap
@@ -66,8 +64,8 @@ def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distanc
 def _measure_with_care(
     a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance
 ) -> float:
+    """Take the differences relative to the largest, so that no power overflows or vanishes."""
     p, is_category = distance.p, distance.is_category
-    # Powers of differences taken relative to the largest can neither overflow nor all vanish.
     largest, shared = 0.0, 0
     for j in range(len(a)):
         gap = _difference(a[j], b[j], factors[j], is_category[j])

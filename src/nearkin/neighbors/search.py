@@ -1,6 +1,6 @@
 """The exact search: propose in float32, confirm in float64, and ask again where unproved."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import numpy as np
 
@@ -37,10 +37,10 @@ def make_requests(
 def block_size(n_queries: int, references: np.ndarray, n_answers: int) -> int:
     """Return how many queries make a block of work, if each asks for `n_answers` neighbors.
 
-    A block takes a few seconds at worst, when the tree prunes nothing, so Ctrl-C is prompt. There
-    are enough blocks to keep the cores level.
+    A block is quick even if the tree prunes nothing, so Ctrl-C is prompt, yet large enough to
+    repay Python's overhead. There are enough blocks to keep the cores level.
     """
-    quick = min(10**9 // references.size, 10**6 // n_answers, 4096)
+    quick = min(max(4 * 10**9 // references.size, 512), 10**6 // n_answers, 4096)
     return max(min(quick, max(n_queries // 16, 256)) // WIDTH, 1) * WIDTH
 
 
@@ -104,26 +104,43 @@ class Index:
             self.points, self.counts, queries, self.factors, self.distance, k, self._norm, unit
         )
         coordinates = self._coordinates.of(queries)
-        pending, n_wanted = np.arange(len(requests)), 0
+        pending, n_wanted = np.arange(len(requests)), None
         while len(pending):
-            unproved = [pending[:0]]
-            while len(pending):
-                # Asking for more than there are points drops none, so the retries always end.
-                wanted = min(n_wanted or self._appetite.candidates(k), len(self.points) + 1)
-                step = _MOST_CANDIDATES // max(wanted, queries.shape[1] if n_wanted else 0) + 1
-                step = step if n_wanted else min(step, self._appetite.trial_size)
-                positions, pending = pending[:step], pending[step:]
-                part = requests.take(positions, axis=0)
-                probes, lists = self._probes(coordinates, part, shared=not n_wanted)
-                found, work = propose(self.tree, self.counts, probes, self._norm, wanted)
-                neighbors, proved = confirm(problem, part, probes, found, lists)
-                if not proved.all():
-                    unproved.append(positions[~proved])
-                    positions, neighbors = positions[proved], neighbors.of(proved)
-                if not n_wanted:
-                    self._appetite.learn(k, wanted, len(found), len(part) - len(positions), work)
-                yield positions, neighbors
-            pending, n_wanted = np.concatenate(unproved), 4 * n_wanted or 2 * k + 4
+            pending = yield from self._pass(problem, coordinates, requests, pending, n_wanted)
+            n_wanted = 2 * k + 4 if n_wanted is None else 4 * n_wanted
+
+    def _pass(
+        self,
+        problem: Problem,
+        coordinates: np.ndarray,
+        requests: np.ndarray,
+        pending: np.ndarray,
+        n_wanted: int | None,
+    ) -> Generator[tuple[np.ndarray, Neighbors], None, np.ndarray]:
+        """Try the pending requests once. Yield those that are proved, and return the others.
+
+        With no `n_wanted`, a query's requests share one search. A retry is a request's own.
+        """
+        shared, appetite, unproved = n_wanted is None, self._appetite, [pending[:0]]
+        while len(pending):
+            # Asking for more than there are points drops none, so the retries always end.
+            wanted = min(n_wanted or appetite.candidates(problem.k), len(self.points) + 1)
+            if shared:
+                step = min(_MOST_CANDIDATES // wanted + 1, appetite.trial_size)
+            else:
+                step = _MOST_CANDIDATES // max(wanted, coordinates.shape[1]) + 1
+            positions, pending = pending[:step], pending[step:]
+            part = requests.take(positions, axis=0)
+            probes, lists = self._probes(coordinates, part, shared)
+            found, work = propose(self.tree, self.counts, probes, self._norm, wanted)
+            neighbors, proved = confirm(problem, part, probes, found, lists)
+            if not proved.all():
+                unproved.append(positions[~proved])
+                positions, neighbors = positions[proved], neighbors.of(proved)
+            if shared:
+                appetite.learn(problem.k, wanted, len(found), len(part) - len(positions), work)
+            yield positions, neighbors
+        return np.concatenate(unproved)
 
     def _probes(
         self, coordinates: np.ndarray, requests: np.ndarray, shared: bool

@@ -12,6 +12,9 @@ from nearkin.selection.jobs import Job, Piece
 from nearkin.version import build_id
 
 _PATIENCE = 3  # seconds
+# Dask spends many milliseconds on each of its tasks, so a worker's thread gets ours in about
+# this many runs: few enough to cost nothing, and enough to keep the workers level.
+_TURNS = 50
 # Taken at import, since a long-lived worker keeps running old code after an upgrade on disk.
 _BUILD = build_id()
 
@@ -36,9 +39,11 @@ def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
         try:
             _check_cluster(client, address)
             [shared] = client.scatter([job], broadcast=True, hash=False)
-            futures = client.map(_run, job.tasks, job=shared, build=_BUILD, pure=False)
+            size = len(job.tasks) // (_TURNS * sum(client.nthreads().values())) + 1
+            runs = [list(job.tasks[i : i + size]) for i in range(0, len(job.tasks), size)]
+            futures = client.map(_run, runs, job=shared, build=_BUILD, pure=False)
             for future in distributed.as_completed(futures, loop=client.loop):
-                yield future.result()
+                yield from future.result()
                 future.release()
         except (CancelledError, OSError, distributed.KilledWorker):
             raise InputError(
@@ -58,11 +63,11 @@ def _without_dask_logs() -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-def _run(task: Any, job: Job, build: str) -> Piece:
+def _run(tasks: list[Any], job: Job, build: str) -> list[Piece]:
     if build != _BUILD:  # A worker that joined after the check.
         raise InputError(_mismatch([_BUILD], build))
     # Dask already runs as many tasks at once as the worker has threads.
-    return job.run(task, Threads(1))
+    return [job.run(task, Threads(1)) for task in tasks]
 
 
 def _check_address(address: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.features.dataset import Dataset
-from nearkin.features.scale import fit_factors, fit_factors_without_each_row
+from nearkin.features.scale import fit_factors, fit_factors_by_split, fit_factors_without_each_row
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.search import block_size
 from nearkin.neighbors.threads import Threads
@@ -87,15 +87,11 @@ class AllSplitsAtOnce(Job):
     def _fit_factors(self, threads: Threads) -> np.ndarray:
         """Return each split's factors, fitted on its training rows alone."""
         values, features, method = self.dataset.values, self.dataset.features, self.plan.scale
-
-        def fit(train: np.ndarray) -> np.ndarray:
-            return fit_factors(values.compress(train, axis=0), features, method)
-
         if self._factors is None and self.splits.leave_one_out:
             self._factors = fit_factors_without_each_row(values, features, method)
         elif self._factors is None:
-            workers = threads if values.size > 50_000 else Threads(1)
-            self._factors = np.array(list(workers.map(fit, list(self.splits.train.T))))
+            map_ = threads.map if values.size > 50_000 else map
+            self._factors = fit_factors_by_split(values, self.splits.train, features, method, map_)
         return self._factors
 
 

@@ -1,0 +1,1 @@
+"""`sweep_k`, and the result that it shares with `nearkin sweep`."""

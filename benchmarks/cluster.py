@@ -1,14 +1,16 @@
 """A Dask cluster against local threads."""
 
 import pickle
+import subprocess
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
 
 import nearkin
-from benchmarks.measure import Row, duration, megabytes, seconds, times
+from benchmarks.measure import BIN, Row, duration, megabytes, seconds, times
 from benchmarks.tables import Tables, gaussian
 from nearkin.features.dataset import Dataset
 from nearkin.neighbors.threads import Threads
@@ -23,13 +25,11 @@ _SHAPE = (330_000, 32)
 
 def two_workers(_: Tables) -> Iterator[Row]:
     """A sweep of about a minute, on two one-thread workers on this machine and on two threads."""
-    from distributed import LocalCluster
-
     X, y = gaussian(*_SHAPE)
     nearkin.sweep_k(X[:999], y[:999])
     local = seconds(partial(nearkin.sweep_k, X, y, n_jobs=2), most=1)
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster:
-        sweep = partial(nearkin.sweep_k, scheduler=cluster.scheduler_address)
+    with _cluster() as address:
+        sweep = partial(nearkin.sweep_k, scheduler=address)
         sweep(X[:9999], y[:9999])
         remote = seconds(partial(sweep, X, y), most=1)
     measures = {
@@ -39,6 +39,24 @@ def two_workers(_: Tables) -> Iterator[Row]:
     }
     for name, value in (measures | _what_does_not_divide(X, y)).items():
         yield {"Measure": name, "Value": value}
+
+
+@contextmanager
+def _cluster() -> Iterator[str]:
+    """Yield a scheduler on loopback, with two workers started as docs/cluster.md starts them."""
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        options = ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
+        command = [BIN / "dask", "worker", cluster.scheduler_address, *options]
+        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            cluster.wait_for_workers(2, timeout=60)
+            yield cluster.scheduler_address
+        finally:
+            for worker in workers:
+                worker.terminate()
+                worker.wait()
 
 
 def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:

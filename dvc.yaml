@@ -12,7 +12,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [load, split.group]
@@ -32,7 +32,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [scale]
@@ -53,7 +53,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     outs:
@@ -75,7 +75,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [split]
@@ -98,7 +98,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [sweep, scale, impute]
@@ -129,7 +129,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [select_k, sweep]
@@ -164,7 +164,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [load, split.group, impute]
@@ -198,7 +198,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [evaluate, sweep, scale, impute]
@@ -238,7 +238,7 @@ stages:
         - src/nearkin/archive.py
         - src/nearkin/errors.py
         - src/nearkin/files.py
-        - src/nearkin/params.py
+        - src/nearkin/params
         - src/nearkin/version.py
         - src/nearkin/pipeline
       params: [test]
@@ -266,7 +266,7 @@ stages:
       - src/nearkin/archive.py
       - src/nearkin/errors.py
       - src/nearkin/files.py
-      - src/nearkin/params.py
+      - src/nearkin/params
       - src/nearkin/version.py
       - src/nearkin/pipeline
     params: [load, scale, impute, split, sweep, select_k, evaluate, test]

@@ -14,7 +14,7 @@ from benchmarks.measure import BIN, Row, duration, megabytes, seconds, times
 from benchmarks.tables import Tables, gaussian
 from nearkin.features.dataset import Dataset
 from nearkin.neighbors.threads import Threads
-from nearkin.params import params_from_arguments
+from nearkin.params.validate import params_from_arguments
 from nearkin.selection.jobs import AllSplitsAtOnce
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import draw_splits

@@ -5,7 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nearkin.errors import InputError
-from nearkin.params import Params, read_params, validated
+from nearkin.params.file import read_params
+from nearkin.params.sections import Params
+from nearkin.params.validate import validated
 
 SHIPPED = Path(__file__).parents[1] / "params.yaml"
 

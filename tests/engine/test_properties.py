@@ -6,7 +6,7 @@ import pytest
 
 import nearkin
 from nearkin.features.dataset import Dataset
-from nearkin.params import SplitParams
+from nearkin.params.sections import SplitParams
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import draw_splits
 from nearkin.selection.sweep import sweep

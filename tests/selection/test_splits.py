@@ -4,7 +4,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 from nearkin import InputError, sweep_k
 from nearkin.features.dataset import Dataset
-from nearkin.params import SplitParams
+from nearkin.params.sections import SplitParams
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import draw_splits, split_notes
 from nearkin.selection.sweep import sweep

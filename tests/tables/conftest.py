@@ -1,6 +1,6 @@
 import pytest
 
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables.load import load_table
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables.load import load_table
 
 CLASSES = ["007", "Käse", "late, paid", 'size 5"', "None"]

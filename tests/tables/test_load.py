@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nearkin.errors import InputError
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables.load import load_table
 
 PEOPLE = "ID,height,weight,age\n1,160,55,25\n2,165,60,27\n3,,62,28\n4,170,65,29\n5,158,54,24\n"

@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.errors import InputError
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables.csv_rows import write_rows
 from nearkin.tables.feature import Feature
 from nearkin.tables.frame import read_table

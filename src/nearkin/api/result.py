@@ -7,7 +7,7 @@ import numpy as np
 
 from nearkin.errors import InputError
 from nearkin.features.dataset import Dataset
-from nearkin.params import SelectParams
+from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose
 from nearkin.selection.outcome import Outcome, conclude
 from nearkin.selection.plan import Plan

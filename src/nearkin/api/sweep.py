@@ -12,7 +12,8 @@ from nearkin.api.result import Sweep
 from nearkin.errors import InputError
 from nearkin.features import frames
 from nearkin.features.dataset import Dataset
-from nearkin.params import MAX_K, SplitParams, params_from_arguments
+from nearkin.params.sections import MAX_K, SplitParams
+from nearkin.params.validate import params_from_arguments
 from nearkin.selection.plan import Plan, usual_k_max
 from nearkin.selection.splits import Splits, draw_splits, groups_of, splits_from_pairs
 

@@ -6,7 +6,7 @@ from nearkin.cli.options import Arguments
 from nearkin.errors import tell
 from nearkin.features.scale import fit_factors
 from nearkin.model.fill import write_filled
-from nearkin.params import params_from_arguments
+from nearkin.params.validate import params_from_arguments
 from nearkin.tables.load import read_source, table_from_sheet
 
 

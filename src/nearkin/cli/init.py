@@ -12,7 +12,8 @@ from nearkin.cli.template import IRIS, params_file, pipeline_files, support_file
 from nearkin.errors import InputError, listing, printable, tell
 from nearkin.features.dataset import Dataset
 from nearkin.files import atomic_write
-from nearkin.params import Params, params_from_arguments
+from nearkin.params.sections import Params
+from nearkin.params.validate import params_from_arguments
 from nearkin.pipeline.paths import PARAMS, STAMP
 from nearkin.selection.plan import usual_k_max
 from nearkin.selection.splits import draw_splits

@@ -6,7 +6,7 @@ from nearkin.api.result import Sweep
 from nearkin.cli.options import Arguments
 from nearkin.errors import printable, tell
 from nearkin.features.dataset import Dataset
-from nearkin.params import params_from_arguments
+from nearkin.params.validate import params_from_arguments
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import draw_splits, split_notes
 from nearkin.tables.load import load_table

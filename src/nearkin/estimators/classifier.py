@@ -19,7 +19,8 @@ from nearkin.model.file import read_model
 from nearkin.model.model import Model, Source
 from nearkin.model.nearest import nearest_others, nearest_rows
 from nearkin.neighbors.threads import Threads
-from nearkin.params import ModelSettings, validated
+from nearkin.params.sections import ModelSettings
+from nearkin.params.validate import validated
 from nearkin.tables.sheet import unused_name
 
 

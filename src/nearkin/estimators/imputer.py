@@ -15,7 +15,8 @@ from nearkin.features.frames import as_rows, encode_rows
 from nearkin.features.scale import fit_factors
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.threads import Threads
-from nearkin.params import ImputeParams, ScaleParams, validated
+from nearkin.params.sections import ImputeParams, ScaleParams
+from nearkin.params.validate import validated
 
 
 class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]

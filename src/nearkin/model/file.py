@@ -10,7 +10,8 @@ from nearkin.archive import read_archive, write_archive
 from nearkin.errors import InputError
 from nearkin.features.dataset import Dataset
 from nearkin.model.model import Model, Source, with_fills
-from nearkin.params import ModelSettings, Section
+from nearkin.params.fields import Section
+from nearkin.params.sections import ModelSettings
 from nearkin.tables.cell import MAX_NUMBER
 from nearkin.tables.feature import Feature
 

@@ -16,7 +16,7 @@ from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.search import Index, block_size, make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import Rules, Voters, vote
-from nearkin.params import ModelSettings
+from nearkin.params.sections import ModelSettings
 from nearkin.tables.table import Table
 
 

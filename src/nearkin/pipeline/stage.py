@@ -6,7 +6,8 @@ from operator import attrgetter
 from pathlib import Path
 
 from nearkin.errors import InputError, plain_exits
-from nearkin.params import Params, read_params
+from nearkin.params.file import read_params
+from nearkin.params.sections import Params
 from nearkin.pipeline.paths import PARAMS, STAMP
 from nearkin.version import build_id
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nearkin import __version__
 from nearkin.errors import count
-from nearkin.params import Params
+from nearkin.params.sections import Params
 from nearkin.report.findings import Findings
 from nearkin.report.style import png
 from nearkin.report.text import answer_rows

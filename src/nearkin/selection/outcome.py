@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.features.dataset import Dataset
-from nearkin.params import SelectParams
+from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose
 from nearkin.selection.estimate import baseline, estimate, expected_mix
 from nearkin.selection.plan import Plan, Setting

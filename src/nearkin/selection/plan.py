@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nearkin.errors import InputError
 from nearkin.features.dataset import Dataset
-from nearkin.params import ModelSettings, Params, SweepParams
+from nearkin.params.sections import ModelSettings, Params, SweepParams
 from nearkin.selection.splits import Splits
 
 MAX_PREDICTIONS = 2_000_000_000

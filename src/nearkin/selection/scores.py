@@ -4,7 +4,7 @@ from typing import get_args
 
 import numpy as np
 
-from nearkin.params import Score
+from nearkin.params.sections import Score
 from nearkin.selection.plan import Plan
 
 SCORES: tuple[str, ...] = get_args(Score)

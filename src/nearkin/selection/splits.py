@@ -11,7 +11,7 @@ import numpy as np
 
 from nearkin.errors import InputError, count, listing
 from nearkin.features.dataset import Dataset
-from nearkin.params import MAX_SPLITS, SplitParams
+from nearkin.params.sections import MAX_SPLITS, SplitParams
 
 MAX_ROWS_TIMES_SPLITS = 200_000_000
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nearkin.errors import InputError
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables.cell import fold
 from nearkin.tables.sheet import Sheet
 

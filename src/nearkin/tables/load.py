@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.errors import InputError, count, listing
-from nearkin.params import LoadParams
+from nearkin.params.load import LoadParams
 from nearkin.tables import roles
 from nearkin.tables.cell import fold, quoted, spelling
 from nearkin.tables.choices import Choices, resolve_choices

@@ -1,0 +1,1 @@
+"""Validated settings, which every door builds alike."""

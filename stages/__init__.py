@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from pathlib import Path
 # not the workspace's, which an editable install points to.
 if Path("src/nearkin").is_dir():
     sys.path.insert(0, str(Path("src").resolve()))
+
+# A notebook hands down its own backend, and matplotlib fails on import if that is not installed.
+os.environ["MPLBACKEND"] = "agg"
 
 # On a small table a stage is mostly imports, which Python would keep searching for garbage.
 gc.set_threshold(200_000)

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from nearkin.errors import InputError
+from nearkin.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nearkin.api.result import Sweep
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from nearkin.estimators.imputer import KNNImputer
     from nearkin.tables.frame import read_table
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "KNNClassifier",

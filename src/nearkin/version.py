@@ -3,15 +3,20 @@
 import hashlib
 from pathlib import Path
 
-from nearkin import __version__
+__version__ = "0.2.0"
 
 PACKAGE = Path(__file__).parent
+
+
+def text_hash(content: bytes) -> str:
+    """Return a short hash that ignores line ends, which git and editors may convert."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
 
 def digest(folder: Path) -> str:
     """Return a short hash of the code and page templates in a folder and those directly in it."""
     paths = sorted(p for glob in ("*.py", "*/*.py", "*/*.html") for p in folder.glob(glob))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+    return text_hash(b"".join(path.read_bytes() for path in paths))
 
 
 def build_id() -> str:

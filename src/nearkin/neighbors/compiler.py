@@ -4,12 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import caching, event
 
-from nearkin.errors import tell
+from nearkin.errors import InputError, tell
 from nearkin.version import digest
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -24,12 +24,14 @@ _SOURCES = digest(Path(__file__).parent)
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
+    if numba.config.DISABLE_JIT:
+        return cast(F, _refuse_to_interpret)
     # numba names a cache entry after the function, and would not notice an edit to a helper
     # in another file.
     function.__qualname__ += f"_{_SOURCES}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
 
 
@@ -46,6 +48,28 @@ def summing_helper(function: F) -> F:
 def outlined_helper(function: F) -> F:
     """Compile a helper that is seldom called, and would only crowd its caller."""
     return _internal()(function)
+
+
+def _refuse_to_interpret(*_: Any) -> NoReturn:
+    raise InputError("NUMBA_DISABLE_JIT is set, but the search runs only when compiled. Unset it.")
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """numba's cache, made to cost only a compilation when its files are damaged."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling a damaged file may raise anything.
+            try:
+                self.flush()
+            except OSError:
+                self.disable()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(*arguments)
 
 
 class _Notice(event.Listener):  # type: ignore[misc]

@@ -1,8 +1,9 @@
 """How every figure looks, and how users' text gets into one unharmed."""
 
 import io
-from collections.abc import Callable, Iterable
-from functools import cache, wraps
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, ParamSpec
 
 import matplotlib as mpl
@@ -44,22 +45,27 @@ class Picture(Figure):
         return png(self)
 
 
+@contextmanager
+def _our_style() -> Iterator[None]:
+    with mpl.rc_context():
+        mpl.rcdefaults()
+        mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
+        _use_known_fonts()
+        yield
+
+
+def _use_known_fonts() -> None:
+    mpl.rcParams["font.family"] = [_FONT, *sorted(_fallback_fonts)]
+
+
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """Draw with our style, whatever the user's matplotlibrc says."""
-
-    @wraps(draw)
-    def draw_in_style(*args: P.args, **kwargs: P.kwargs) -> Figure:
-        with mpl.rc_context():
-            mpl.rcdefaults()
-            mpl.rcParams.update(_STYLE)  # type: ignore[arg-type]
-            return draw(*args, **kwargs)
-
-    return draw_in_style
+    return _our_style()(draw)
 
 
 def new_figure(title: str, subtitle: str, width: float = 7.0, height: float = 4.2) -> Figure:
     """Start a figure. Call `shown` on the users' text first, so that its fonts are known."""
-    mpl.rcParams["font.family"] = [_FONT, *sorted(_fallback_fonts)]
+    _use_known_fonts()
     below_titles = (0, 0, 1, 1 - 0.55 / height)
     layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08, rect=below_titles)
     figure = Picture((width, height), layout=layout)
@@ -68,7 +74,9 @@ def new_figure(title: str, subtitle: str, width: float = 7.0, height: float = 4.
     return figure
 
 
+@_our_style()
 def png(figure: Figure) -> bytes:
+    """Render in our style too, since ticks, layout and glyphs are settled only now."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     # Not savefig, which draws everything twice and follows the user's own settings.

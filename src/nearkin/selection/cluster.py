@@ -1,6 +1,7 @@
 """Run a sweep's tasks on a Dask cluster. Imported only when one is named."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -29,7 +30,10 @@ def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
         ) from None
     _check_address(address)
     try:
-        client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
+        with warnings.catch_warnings():
+            # Dask would print a table of versions above the error that names the Python.
+            warnings.filterwarnings("ignore", r"(?s)Mismatched versions.*\| python ")
+            client = distributed.Client(address, timeout=_PATIENCE, set_as_default=False)
     except OSError:
         raise InputError(
             f"No Dask scheduler answers at {address}. Start one, correct the address, or name "
@@ -94,6 +98,7 @@ def _check_cluster(client: Any, address: str) -> None:
         raise InputError(
             f"The cluster at {address} has no workers. Start some with `dask worker {address}`."
         ) from None
+    workers = _check_python(client, address)
 
     # Dask sends a nested function by value, so even a worker without nearkin can run it.
     def their_build() -> str:
@@ -106,8 +111,26 @@ def _check_cluster(client: Any, address: str) -> None:
     # The scheduler unpacks the tasks, which takes nearkin too.
     if client.run_on_scheduler(their_build) == "none":
         raise InputError(f"The scheduler at {address} lacks nearkin. Install it there too.")
-    if others := set(client.run(their_build).values()) - {_BUILD}:
+    if others := set(client.run(their_build, workers=workers).values()) - {_BUILD}:
         raise InputError(_mismatch(sorted(others), _BUILD))
+
+
+def _check_python(client: Any, address: str) -> list[str]:
+    """Return the workers checked. A function travels as bytecode, which crashes another Python."""
+
+    def python(versions: dict[str, Any]) -> str:
+        return ".".join(versions["host"]["python"].split(".")[:2])
+
+    versions = client.get_versions()
+    ours = python(versions["client"])
+    roles = {"a scheduler": [versions["scheduler"]], "workers": versions["workers"].values()}
+    for role, members in roles.items():
+        if others := set(map(python, members)) - {ours}:
+            raise InputError(
+                f"The cluster at {address} has {role} on Python {listing(sorted(others))}; this "
+                f"is Python {ours}. Use the same one everywhere."
+            )
+    return list(versions["workers"])
 
 
 def _mismatch(theirs: list[str], ours: str) -> str:

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from nearkin.cli.options import Arguments
 from nearkin.cli.repository import put_under_version_control
-from nearkin.cli.template import IRIS, params_file, pipeline_files, support_files
+from nearkin.cli.template import IRIS, params_file, pipeline_files, records, support_files
+from nearkin.cli.upgrade import run_upgrade as run_upgrade
 from nearkin.errors import InputError, listing, printable, tell
 from nearkin.features.dataset import Dataset
-from nearkin.files import atomic_write
+from nearkin.files import atomic_write, write_bytes
+from nearkin.params.file import parse_params
 from nearkin.params.sections import Params
 from nearkin.params.validate import params_from_arguments
-from nearkin.pipeline.paths import PARAMS, STAMP
+from nearkin.pipeline.paths import PARAMS
 from nearkin.selection.plan import usual_k_max
 from nearkin.selection.splits import draw_splits
 from nearkin.tables.load import load_table
@@ -29,31 +31,26 @@ def run_init(folder: Path, arguments: Arguments) -> None:
     # DVC reads ${...} in a path as a reference and a backslash as a separator, and cannot record
     # bytes that are not text in this locale.
     data = Path("data/raw", re.sub(r"\$(?=\{)|[\\\ud800-\udfff]", "_", source.name))
-    load = params.load.model_dump() | {"path": data.as_posix(), "target": table.target}
-    files = support_files(_inside(source, folder)) | {PARAMS: params_file(load, k_max)}
-    files |= pipeline_files()
+    values = {f"load.{key}": value for key, value in params.load.model_dump().items()} | {
+        "load.path": data.as_posix(),
+        "load.target": table.target,
+        "sweep.k_max": k_max,
+        "evaluate.fixed_k": min(params.evaluate.fixed_k, k_max),
+    }
+    pipeline = pipeline_files()
+    files = support_files(_inside(source, folder)) | {PARAMS: params_file(values)}
+    files |= pipeline | records(pipeline)
+    parse_params(files[PARAMS].decode())  # An option may hold bytes that are not text.
     _refuse_to_overwrite(folder, files, source, data)
     if not (folder / data).exists():
         with source.open("rb") as original, atomic_write(folder / data) as copy:
             shutil.copyfileobj(original, copy)
-    _write(folder, files)
+    for path, content in files.items():
+        write_bytes(content, folder / path)
     tell(f"Read {table.description}.", *table.notes)
     put_under_version_control(folder, list(files), data)
     step = "" if folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
     print(printable(f"The project is ready. Next:\n  {step}dvc repro"))
-
-
-def run_upgrade(folder: Path) -> None:
-    if not (folder / STAMP).is_file():
-        raise InputError(f"{folder} has no {STAMP}, so `nearkin init` did not make it.")
-    files = pipeline_files()
-    for path, content in files.items():
-        # The user may have edited a stage, and may not have committed it.
-        if path != STAMP and _differs(folder / path, content):
-            (folder / path).replace(folder / f"{path}.old")
-            tell(f"Kept the previous {path} as {path}.old.")
-    _write(folder, files)
-    print("The project now uses this version of nearkin. `dvc repro` will remake every result.")
 
 
 def _params(arguments: Arguments) -> Params:
@@ -89,9 +86,3 @@ def _refuse_to_overwrite(folder: Path, files: dict[Path, bytes], source: Path, d
 
 def _differs(path: Path, content: bytes) -> bool:
     return path.exists() and (not path.is_file() or path.read_bytes() != content)
-
-
-def _write(folder: Path, files: dict[Path, bytes]) -> None:
-    for path, content in files.items():
-        with atomic_write(folder / path) as file:
-            file.write(content)

@@ -1,32 +1,51 @@
 """The files of a new project, made from the ones that nearkin's own repository runs."""
 
-import io
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+import yaml
 
+from nearkin.cli.params_text import with_values
+from nearkin.params.file import read_params_text
 from nearkin.pipeline.paths import PARAMS, STAMP
-from nearkin.version import PACKAGE, build_id
+from nearkin.version import PACKAGE, build_id, text_hash
 
 # A wheel carries the files inside the package. In a checkout they are at its root.
 _ROOT = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 IRIS = _ROOT / "data/raw/Iris.csv"
+COPIED = ("stages/*.py", ".dvc/plots/*.json")
+# The hashes of the files as nearkin wrote them, by which an upgrade knows the user's edits.
+WRITTEN = Path(".dvc/nearkin.json")
 
 
 def pipeline_files() -> dict[Path, bytes]:
-    """Return the files that belong to this version of nearkin. The record of it comes last."""
-    pipeline = _yaml().load(_ROOT / "dvc.yaml")
-    for stage in pipeline["stages"].values():
-        deps = stage.get("do", stage)["deps"]
-        deps[:] = [dep for dep in deps if not dep.startswith("src/")] + [str(STAMP)]
+    """Return the files that belong to this version of nearkin."""
+    pipeline = _project_pipeline((_ROOT / "dvc.yaml").read_text("utf-8"))
+    return _copies(*COPIED) | {Path("dvc.yaml"): pipeline.encode()}
+
+
+def records(files: Mapping[Path, bytes]) -> dict[Path, bytes]:
+    """Return the records of these pipeline files and of this build, to be written last."""
+    hashes = {path.as_posix(): text_hash(content) for path, content in files.items()}
     return {
-        **_copies("stages/*.py", ".dvc/plots/*.json"),
-        Path("dvc.yaml"): _dumped(pipeline),
+        WRITTEN: f"{json.dumps(hashes, indent=2)}\n".encode(),
         STAMP: f"{build_id()}\n".encode(),
     }
+
+
+def _project_pipeline(text: str) -> str:
+    """Return a dvc.yaml whose stages depend on the record of the build, in place of its code."""
+    pipeline = yaml.safe_load(text)
+    for stage in pipeline["stages"].values():
+        body = stage.get("do", stage)
+        kept = [dep for dep in body["deps"] if not dep.startswith("src/") and dep != str(STAMP)]
+        body["deps"] = [*kept, str(STAMP)]
+    dumped = yaml.dump(pipeline, None, _PipelineDumper, sort_keys=False, allow_unicode=True)
+    spaced = re.sub(r"(?<!:)\n(?=(  )?\w)", "\n\n", dumped)
+    return f"# Settings are in {PARAMS}. `nearkin init . --upgrade` replaces this file.\n{spaced}"
 
 
 def support_files(original: Path | None) -> dict[Path, bytes]:
@@ -40,21 +59,13 @@ def support_files(original: Path | None) -> dict[Path, bytes]:
     return files
 
 
-def params_file(load: Mapping[str, Any], k_max: int) -> bytes:
-    """Return params.yaml, comments and all, for the user's table."""
-    params = _yaml().load(_ROOT / PARAMS)
-    for key, value in load.items():
-        params["load"][key] = _in_one_line(value)
-    params["sweep"]["k_max"] = k_max
-    params["evaluate"]["fixed_k"] = min(params["evaluate"]["fixed_k"], k_max)
-    return _dumped(params)
+def shipped_params() -> str:
+    return read_params_text(_ROOT / PARAMS)
 
 
-def _in_one_line(value: Any) -> Any:
-    yaml, text = _yaml(), io.StringIO()
-    yaml.representer.default_flow_style = True
-    yaml.dump([value], text)
-    return yaml.load(text.getvalue())[0]
+def params_file(values: Mapping[str, Any]) -> bytes:
+    """Return the shipped params.yaml, comments and all, with each {"section.key": value} set."""
+    return with_values(shipped_params(), values).encode()
 
 
 def _copies(*patterns: str) -> dict[Path, bytes]:
@@ -62,18 +73,11 @@ def _copies(*patterns: str) -> dict[Path, bytes]:
     return {path.relative_to(_ROOT): path.read_bytes() for path in paths}
 
 
-def _yaml() -> YAML:
-    yaml = YAML()
-    yaml.width = 1000
-    yaml.indent(sequence=4, offset=2)
-    # Otherwise null is written as nothing at all.
-    yaml.representer.add_representer(
-        type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
-    )
-    return yaml
+class _PipelineDumper(yaml.SafeDumper):
+    """Writes every stage in full, with its lists indented."""
 
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
 
-def _dumped(content: Any) -> bytes:
-    file = io.BytesIO()
-    _yaml().dump(content, file)
-    return file.getvalue()
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)

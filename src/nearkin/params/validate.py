@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from pydantic import (
-    ValidationError,
-)
+from pydantic import ValidationError
 
 from nearkin.errors import InputError, suggestion
 from nearkin.params.fields import Section
@@ -64,5 +62,11 @@ def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str
         "float_parsing": "should be a number",
         "bool_parsing": "should be true or false",
     }.get(fault["type"], fault["msg"].removeprefix("Input "))
-    given = "empty" if fault["input"] is None else repr(fault["input"])[:60]
-    return f"{key} is {given}, but it {demand}."
+    return f"{key} is {_as_written(fault['input'])[:60]}, but it {demand}."
+
+
+def _as_written(value: Any) -> str:
+    """params.yaml gives its numbers as text, and quotes would make that look like the fault."""
+    if isinstance(value, str) and re.fullmatch(r"[-+]?\.?\d[\d.e+-]*", value):
+        return value
+    return "empty" if value is None else repr(value)

@@ -22,6 +22,7 @@ def stage_params(*tracked: str) -> Iterator[Params]:
     with plain_exits():
         _check_build()
         params = read_params(PARAMS)
+        _check_written(params, tracked)
         _check_files(params)
         before = _state(params, tracked)
         yield params
@@ -37,6 +38,17 @@ def _state(params: Params, tracked: tuple[str, ...]) -> list[object]:
     return [attrgetter(key)(params) for key in tracked] + [
         (s.st_size, s.st_mtime_ns) for s in stats
     ]
+
+
+def _check_written(params: Params, tracked: tuple[str, ...]) -> None:
+    """DVC knows no defaults: it would run the stage, and then fail to record what is omitted."""
+    if not Path("dvc.yaml").exists():
+        return
+    for name in (*Params.model_fields, *tracked):
+        section, _, key = name.rpartition(".")
+        if key not in (getattr(params, section) if section else params).model_fields_set:
+            advice = "`nearkin init . --upgrade` adds it" if STAMP.exists() else "Put it back"
+            raise InputError(f"{name} is missing from {PARAMS}, and DVC needs it. {advice}.")
 
 
 def _check_files(params: Params) -> None:

@@ -1,11 +1,12 @@
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from nearkin.cli.template import params_file
 from nearkin.errors import InputError
-from nearkin.params.file import read_params
+from nearkin.params.file import parse_params, read_params
 from nearkin.params.sections import Params
 from nearkin.params.validate import validated
 
@@ -38,6 +39,11 @@ def test_the_shipped_file_holds_the_defaults():
         ("[euclidean]", "[]", "sweep.distances is [], but it should list at least one value."),
         ("seed: 0", "seed: 0\n  seed: 1", 'found duplicate key "seed"'),
         ("[Id]", "[Id", "is not valid YAML"),
+        ("[Id]", "[???]", "put text with punctuation in quotes"),
+        ("[Id]", "[2024-01-31]", "put 2024-01-31 in quotes"),
+        ("files: []", "files: x.csv", "Write `files: [x.csv]`."),
+        ("files: []", "files:", "Write `files: []`."),
+        ("files: []", "files: [a@b.csv]", "DVC allows no @"),
     ],
 )
 def test_a_fault_is_one_line_that_names_its_cause(tmp_path, old, new, sentence):
@@ -51,6 +57,23 @@ def test_values_are_read_as_dvc_reads_them(tmp_path):
     assert edited(tmp_path, "Species", "no").load.target == "no"
     assert edited(tmp_path, "seed: 0", "seed: 010").split.seed == 10
     assert edited(tmp_path, "test_size: 0.3", "test_size: 1e-1").split.test_size == 0.1
+    assert edited(tmp_path, "[Id]", "[smoker?, on, 12:30]").load.drop == ("smoker?", "on", "12:30")
+    assert edited(tmp_path, "[Id]", "['null', 250.10]").load.drop == ("null", "250.10")
+
+
+AWKWARD = ["???", "smoker?", "no", "null", "~", "010", "1e3", "2024-01-31", "a: b", "a #b", "", "="]
+
+
+@settings(max_examples=50)
+@given(st.lists(st.sampled_from(AWKWARD) | st.text(max_size=6), min_size=1, max_size=3))
+@example(AWKWARD)
+def test_any_text_is_written_so_that_dvc_and_nearkin_read_it_back(texts):
+    from dvc.utils.serialize import parse_yaml
+
+    values = {"target": texts[0], "drop": texts, "missing": {texts[-1]: texts}}
+    text = params_file({f"load.{key}": value for key, value in values.items()}).decode()
+    assert values.items() <= parse_yaml(text, "params.yaml")["load"].items()
+    assert values.items() <= parse_params(text)["load"].items()
 
 
 KEYS = [

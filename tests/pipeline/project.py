@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from ruamel.yaml import YAML
+import yaml
 
 ROOT = Path(__file__).parents[2]
 HANG = 600  # seconds
@@ -111,10 +111,10 @@ class Project:
         for name, value in settings.items():
             section, key = name.split(".")
             params[section][key] = value
-        YAML().dump(params, self / "params.yaml")
+        (self / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
 
     def yaml(self, name):
-        return YAML().load(self / name)
+        return yaml.safe_load((self / name).read_bytes())
 
     def json(self, name):
         return json.loads((self / name).read_bytes())

@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import socket
 from contextlib import ExitStack, contextmanager
@@ -172,6 +173,24 @@ def test_no_workers_or_workers_of_another_build_are_errors(cluster, shell, clone
     cluster.add_worker(PYTHONPATH=clone / "src")
     assert "another version of nearkin" in only_error(shell, cluster.address)
     assert cluster.tasks_started() == [0]
+
+
+@pytest.mark.parametrize("role", ["scheduler", "worker"])
+def test_another_python_is_an_error_before_any_function_is_sent(shell, role):
+    # A real one would crash on the first function, and so does this stand-in.
+    other_python = f"""
+        if {role!r} in sys.orig_argv:
+            import distributed.versions as versions
+            info = versions.get_system_info() | {{"python": "3.99.0.final.0"}}
+            versions.get_system_info = lambda: info
+            import cloudpickle.cloudpickle as pickler
+            pickler._make_function = lambda *_: os._exit(139)
+    """
+    with ExitStack() as stack:
+        cluster = Cluster(shell.hooked(other_python), stack)
+        worker = cluster.add_worker()
+        assert re.search(rf"{role}s? on Python 3\.99", only_error(shell, cluster.address))
+        assert (cluster.scheduler.poll(), worker.poll()) == (None, None)
 
 
 def test_a_scheduler_without_nearkin_is_an_error(shell):

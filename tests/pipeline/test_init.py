@@ -117,3 +117,26 @@ def test_results_of_two_builds_are_never_mixed(shell, clone):
     newer.run("nearkin", "init", ".", "--upgrade")
     assert "My edit" in (demo / "stages/sweep.py.old").read_text()
     assert newer.repro() == STAGES
+
+
+def test_dvc_reads_back_options_that_hold_punctuation(shell):
+    table = write_table(shell / "table.csv", 30)
+    table.write_text(table.read_text().replace("x0", "smoker?").replace("x1", "2024-01-31"))
+    options = ("--missing", "???", "--drop", "smoker?", "--drop", "2024-01-31")
+    shell.run("nearkin", "init", "study", "--data", "table.csv", "--target", "kind", *options)
+    study = shell.at(shell / "study")
+    assert study.repro("load") == {"load"}
+    shown = study.run("python", "-c", "import dvc.api; print(dvc.api.params_show()['load'])")
+    assert "'drop': ['smoker?', '2024-01-31']" in shown
+    assert "'missing': ['???']" in shown
+
+
+def test_an_omitted_section_is_named_and_an_upgrade_puts_it_back(shell):
+    shell.run("nearkin", "init", ".")
+    text = (shell / "params.yaml").read_text()
+    (shell / "params.yaml").write_text(re.sub(r"(?m)^evaluate:\n(  .*\n)+", "", text))
+    error = shell.refusal("dvc", "repro")
+    assert "evaluate is missing" in error
+    assert "nearkin init . --upgrade" in error
+    shell.run("nearkin", "init", ".", "--upgrade")
+    assert shell.repro("load") == {"load"}

@@ -40,7 +40,7 @@ def with_values(text: str, values: Mapping[str, Any], example: str = "") -> str:
 
 def _with_value(text: str, name: str, value: str, example: str) -> str:
     section, key = name.split(".")
-    root = yaml.compose(text, Loader)
+    root: Any = yaml.compose(text, Loader)
     if entry := _entry(root, section, key):
         key_end, end = entry[0].end_mark, _last(entry[1]).end_mark
         comment = _COMMENT.match(text, end.index)

@@ -1,7 +1,7 @@
 """Read params.yaml as DVC does, and refuse what DVC would."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import yaml
 
@@ -19,7 +19,7 @@ class Loader(yaml.CBaseLoader):
     libyaml's BaseLoader, which reads `[smoker?]` as DVC does; the one in Python needs quotes.
     """
 
-    yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    yaml_implicit_resolvers = {  # noqa: RUF012
         first: [(tag, pattern) for tag, pattern in resolvers if tag in (_NULL, _DATE)]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -56,7 +56,8 @@ def parse_params(text: str) -> Any:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        reason = ", ".join(filter(None, [error.context, error.problem]))
+        advice = ". Check the indents and brackets, and put text with punctuation in quotes"
+        reason = f"{error.problem}{advice if error.context else ''}"
         raise InputError(f"params.yaml is not valid YAML{line}: {reason}.") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"params.yaml is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -9,6 +9,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """In CI a skip is a failure, or a lost browser or folder of tables would go unnoticed."""
+    # scikit-learn's checks skip themselves, with unittest's exception, where they do not apply.
+    is_ours = call.excinfo and call.excinfo.errisinstance(pytest.skip.Exception)
+    report = yield
+    if os.environ.get("CI") and is_ours:
+        report.outcome, report.longrepr = "failed", f"CI allows no skips: {call.excinfo.value}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public tables that are too large to commit."""

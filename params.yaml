@@ -1,10 +1,19 @@
 load:
-  path: data/raw/Iris.csv  # a CSV, xlsx or Parquet file
+  path: data/raw/Iris.csv  # a CSV, workbook, Parquet or ARFF file
   target: Species          # the column to predict: its name, its number, first or last
   drop: [Id]               # columns to leave out
   keep: []                 # columns to use although they look like ids, text or dates
   categorical: []          # columns of numbers that are really categories
   missing: []              # values that mean a gap: [-999], or by column {Glucose: [0]}
+  not_missing: []          # words that are no gap: [None], or by column {region: [NA]}
+  percent: fraction        # 3% is 0.03 as a fraction, and 3 as a number
+  merge: slips             # the spellings that are one category: slips, case or none
+  sheet: null              # the worksheet; null, here and below, is worked out from the file
+  skip: null               # how many rows lie above the table
+  header: null             # true or false
+  separator: null          # one character, tab or space
+  decimal: null            # point or comma
+  encoding: null           # such as cp1251
 
 scale:
   method: minmax           # minmax, standard, robust or none

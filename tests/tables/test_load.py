@@ -79,7 +79,8 @@ def test_measurements_do_not_turn_into_categories_when_most_are_a_word(load_colu
         ("1,5|1.234|1.234,5|1 234", [1.5, 1234, 1234.5, 1234]),
         ("1.5|1,234|1.234|1,234,567", [1.5, 1234, 1.234, 1234567]),
         ("0,125|1,234|+2|1,5E2", [0.125, 1.234, 2, 150]),
-        ("$1,200.50|12%|−3|５", [1200.5, 12, -3, 5]),
+        ("$1,200.50|12%|−3|５", [1200.5, 0.12, -3, 5]),
+        ("(128)|($1,200.50)|7.5-|(3%)", [-128, -1200.5, -7.5, -0.03]),
     ],
 )
 def test_numbers_are_read_with_the_files_decimal_mark(load, cells, values):
@@ -160,11 +161,11 @@ def test_dropping_an_id_that_is_not_there_is_only_a_note(load):
 
 
 def test_labels_keep_their_commonest_spelling_in_any_row_order(load):
-    rows = ["1,Red wine", "5,red  wine ", "2,Red wine", "9,007", "4,7", "7,B", "8,b"]
+    rows = ["1,Red wine", "5,red  wine ", "2,Red wine", "9,007", "4,7", "7,Beer", "8,beer"]
     for order in (rows, rows[::-1]):
         table = load("\n".join(["x,y", *order]))
-        assert table.classes == ("007", "7", "B", "Red wine")
-        assert "'b' as 'B'" in table.notes[0]
+        assert table.classes == ("007", "7", "Beer", "Red wine")
+        assert "'beer' as 'Beer'" in table.notes[0]
 
 
 def test_classes_that_are_numbers_sort_by_value(load):
@@ -182,7 +183,7 @@ def test_rows_with_no_label_are_set_aside_and_counted(load):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("x,y\n1,a\n2,A\n", "only one class"),
+        ("x,y\n1,ant\n2,Ant\n", "only one class"),
         ("x,y\n1,\n2,\n", "no labels"),
         ("x,y\n" + "".join(f"{i % 3},{i}.5\n" for i in range(9)), "looks continuous"),
         ("x,y\n" + "".join(f"{i % 3},{i * 100}\n" for i in range(40)), "looks continuous"),
@@ -203,7 +204,7 @@ def test_a_thousand_numbered_classes_are_not_continuous(load):
 
 
 def test_a_group_column_is_no_feature_and_its_gaps_stand_alone(load):
-    table = load("x,farm,y\n1,p,a\n2,q,b\n3,P,a\n4,,b\n5,,a\n", group="Farm")
+    table = load("x,farm,y\n1,oak,a\n2,yew,b\n3,Oak,a\n4,,b\n5,,a\n", group="Farm")
     assert (names_of(table), table.groups.tolist()) == (["x"], [0, 1, 0, 2, 3])
     assert load("x,y\n1,a\n2,b\n", group="duplicates").groups is None
 

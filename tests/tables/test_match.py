@@ -88,7 +88,7 @@ def test_read_table_types_every_column_and_drops_none(saved):
         "id": [9007199254740993, 2],
         "code": ["007", "010"],
         "x": [1.5, np.nan],
-        "wet": [True, False],
+        "wet": ["yes", "no"],
         "same": ["a", "a"],
     }
     pd.testing.assert_frame_equal(frame, pd.DataFrame(expected))

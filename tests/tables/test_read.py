@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.errors import InputError
-from nearkin.tables import delimited, limits
+from nearkin.tables import delimited, limits, text
 from nearkin.tables.read import read_sheet, stream_sheets
 
 
@@ -101,7 +101,7 @@ def test_quotes_work_after_a_space_and_inch_marks_are_text(saved):
         ('x,y\n1,a\n2,"b\n3,a\n4,b\n', "row 3 opens a quote"),
         ('x,y\n1,"a\n2,b\n3,"a"\n', "row 2 opens a quote"),
         (b"\0" * 100, "not a table"),
-        (b"\xd0\xcf\x11\xe0\xa1", "old or password-protected"),
+        (b"\xd0\xcf\x11\xe0\xa1", "with no password"),
         (b"PK\x03\x04 broken", "not a readable xlsx"),
         (b"PAR1\x15 broken", "damaged"),
         (gzip.compress(b"x,y\n1,a\n2,b\n", mtime=0)[:-6], "damaged"),
@@ -127,7 +127,7 @@ def test_short_odd_text_is_decoded_rightly(saved, encoding, word):
 
 
 def test_a_late_byte_of_another_encoding_is_an_error(saved, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK_SIZE", 1000)
+    monkeypatch.setattr(text, "SAMPLE_SIZE", 1000)
     with pytest.raises(InputError, match="Save it as CSV in UTF-8"):
         read_sheet(saved(b"x,y\n" + b"1,a\n" * 5000 + b"2,\xe9\n"))
 

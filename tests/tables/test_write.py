@@ -68,9 +68,9 @@ def test_filling_gaps_changes_nothing_else(saved, tmp_path):
 def test_filled_parquet_columns_stay_typed(tmp_path):
     pq.write_table(pa.table({"n": [1, None], "wet": [None, True]}), tmp_path / "in.parquet")
     features = [Feature("n"), Feature("wet", "boolean", ("false", "true"))]
-    before, after = np.array([[1, np.nan], [np.nan, 1]]), np.array([[1, 0], [1.5, 1]])
+    before, after = np.array([[1, np.nan], [np.nan, 1]]), np.array([[1, 0], [1.4, 1]])
     filled = with_gaps_filled(read_sheet(tmp_path / "in.parquet"), features, before, after)
-    assert filled.to_pydict() == {"n": [1, 1.5], "wet": [False, True]}
+    assert filled.to_pydict() == {"n": [1, 1], "wet": [False, True]}
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.gz", "out.parquet"])

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nearkin.cli.options import Arguments
+from nearkin.cli.options import Arguments, refuse_project_table, with_option_names
 from nearkin.errors import tell
 from nearkin.features.scale import fit_factors
 from nearkin.model.fill import write_filled
@@ -12,8 +12,9 @@ from nearkin.tables.load import read_source, table_from_sheet
 
 def run_impute(arguments: Arguments, out: Path | None) -> None:
     params = params_from_arguments(arguments)
+    refuse_project_table(out)
     sheet = read_source(params.load)
-    table = table_from_sheet(sheet, params.load)
+    table = table_from_sheet(sheet, params.load, labeled=False)
     factors = fit_factors(table.values, table.features, params.scale.method)
     _, notes = write_filled(sheet, table, factors, params.impute.k, out)
-    tell(*table.notes, *notes)
+    tell(*map(with_option_names, table.notes), *notes)

@@ -7,12 +7,12 @@ import typer
 from typer import Argument, Option
 
 from nearkin import __version__
-from nearkin.errors import plain_exits
+from nearkin.errors import InputError, plain_exits
 from nearkin.pipeline.paths import MODEL
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
-File = Annotated[Path, Argument(metavar="FILE", help="A CSV, xlsx or Parquet file.")]
+File = Annotated[Path, Argument(metavar="FILE", help="A CSV, workbook, Parquet or ARFF file.")]
 Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Keep = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Use a column that would be left out.")
@@ -23,6 +23,17 @@ Categorical = Annotated[
 Missing = Annotated[
     list[str] | None, Option(metavar="[COLUMN=]VALUE", help="A value that means a gap.")
 ]
+NotMissing = Annotated[
+    list[str] | None, Option(metavar="[COLUMN=]WORD", help="A word, such as NA, that is no gap.")
+]
+Percent = Annotated[str, Option(metavar="AS", help="3% is 0.03 as a fraction, 3 as a number.")]
+Merge = Annotated[str, Option(metavar="WHICH", help="Spellings to merge: slips, case or none.")]
+Worksheet = Annotated[str | None, Option(metavar="NAME", help="The worksheet to read.")]
+Skip = Annotated[int | None, Option(metavar="N", help="How many rows lie above the table.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether there is a header.")]
+Separator = Annotated[str | None, Option(metavar="MARK", help="One character, tab or space.")]
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding, such as cp1251.")]
 Scale = Annotated[str, Option(metavar="METHOD", help="minmax, standard, robust or none.")]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write. Default: stdout.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
@@ -30,7 +41,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 def main() -> None:
     with plain_exits():
-        app(prog_name="nearkin")
+        try:
+            app(prog_name="nearkin")
+        except InputError as error:
+            from nearkin.cli.options import with_option_names
+
+            raise InputError(with_option_names(str(error))) from None
 
 
 @app.callback(invoke_without_command=True)
@@ -83,6 +99,15 @@ def sweep(
     keep: Keep = None,
     categorical: Categorical = None,
     missing: Missing = None,
+    not_missing: NotMissing = None,
+    percent: Percent = "fraction",
+    merge: Merge = "slips",
+    sheet: Worksheet = None,
+    skip: Skip = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -97,7 +122,7 @@ def sweep(
     from nearkin.cli.options import load_arguments, parts
     from nearkin.cli.sweep import run_sweep
 
-    arguments = load_arguments(file, target, drop, keep, categorical, missing) | {
+    arguments = load_arguments(file, locals()) | {
         "scale.method": ("--scale", scale),
         "split.method": ("--method", method),
         "split.n_splits": ("--splits", splits),
@@ -129,6 +154,15 @@ def init(
     keep: Keep = None,
     categorical: Categorical = None,
     missing: Missing = None,
+    not_missing: NotMissing = None,
+    percent: Percent = "fraction",
+    merge: Merge = "slips",
+    sheet: Worksheet = None,
+    skip: Skip = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
     upgrade: Annotated[
         bool, Option("--upgrade", help="Move a project's dvc.yaml and stages to this version.")
     ] = False,
@@ -146,14 +180,14 @@ def init(
     if upgrade:
         run_upgrade(folder)
     else:
-        run_init(folder, load_arguments(data, target, drop, keep, categorical, missing))
+        run_init(folder, load_arguments(data, locals()))
 
 
 # Unknown options arrive as values, which is how -1.5 gets through.
 @app.command(context_settings={"ignore_unknown_options": True})
 def predict(
     values: Annotated[
-        list[str] | None, Argument(help="One value a feature, in your units. ? is a gap.")
+        list[str] | None, Argument(help='One value a feature, in your units. "?" is a gap.')
     ] = None,
     model: Annotated[Path, Option(metavar="FILE", help="The model that dvc repro saved.")] = MODEL,
     file: Annotated[
@@ -162,6 +196,12 @@ def predict(
     out: Out = None,
     explain: Annotated[bool, Option("--explain", help="List the rows that voted.")] = False,
     as_json: Json = False,
+    sheet: Worksheet = None,
+    skip: Skip = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
 ) -> None:
     """Predict the class of new rows.
 
@@ -174,7 +214,7 @@ def predict(
     """
     from nearkin.cli.predict import run_predict
 
-    run_predict(model, values or [], file, out, explain, as_json)
+    run_predict(model, values or [], file, out, explain, as_json, locals())
 
 
 @app.command()
@@ -190,6 +230,15 @@ def impute(
     keep: Keep = None,
     categorical: Categorical = None,
     missing: Missing = None,
+    not_missing: NotMissing = None,
+    percent: Percent = "fraction",
+    merge: Merge = "slips",
+    sheet: Worksheet = None,
+    skip: Skip = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    encoding: Encoding = None,
 ) -> None:
     """Fill a table's gaps from the nearest rows.
 
@@ -201,6 +250,5 @@ def impute(
     from nearkin.cli.impute import run_impute
     from nearkin.cli.options import load_arguments
 
-    unused = [*(drop or []), *([target] if target else [])]
-    arguments = load_arguments(file, None, unused, keep, categorical, missing)
+    arguments = load_arguments(file, locals())
     run_impute(arguments | {"impute.k": ("--k", k), "scale.method": ("--scale", scale)}, out)

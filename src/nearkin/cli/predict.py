@@ -4,11 +4,11 @@ import os
 import select
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -28,7 +28,13 @@ _MOST_PROBABILITIES = 4_000_000
 
 
 def run_predict(
-    path: Path, values: list[str], file: Path | None, out: Path | None, explain: bool, as_json: bool
+    path: Path,
+    values: list[str],
+    file: Path | None,
+    out: Path | None,
+    explain: bool,
+    as_json: bool,
+    options: Mapping[str, Any],
 ) -> None:
     if unknown := [value for value in values if value.startswith("--") and value != "--"]:
         raise InputError(f"There is no option {unknown[0]}. See `nearkin predict --help`.")
@@ -47,15 +53,19 @@ def run_predict(
         return
     with _as_file(model, file) as source:
         if explain or as_json or not (file or out):
-            for _, rows in _batches(model, source):
+            for _, rows in _batches(model, source, options):
                 print_answers(model, rows, explain, as_json)
         else:
-            _write_predictions(model, source, out, path)
+            _write_predictions(model, source, out, path, options)
 
 
-def _write_predictions(model: Model, source: Path, out: Path | None, model_path: Path) -> None:
+def _write_predictions(
+    model: Model, source: Path, out: Path | None, model_path: Path, options: Mapping[str, Any]
+) -> None:
+    from nearkin.cli.options import refuse_project_table
     from nearkin.tables.write import with_columns, write_sheets
 
+    refuse_project_table(out, model_path)
     classes, n_rows = np.array(model.dataset.classes, object), 0
 
     def predicted(sheet: "Sheet", rows: np.ndarray) -> object:
@@ -66,26 +76,33 @@ def _write_predictions(model: Model, source: Path, out: Path | None, model_path:
         return with_columns(sheet, {"prediction": classes[labels], **shares})
 
     write_sheets(
-        (predicted(*batch) for batch in _batches(model, source)), out, [source, model_path]
+        (predicted(*batch) for batch in _batches(model, source, options)), out, [source, model_path]
     )
     if out:
         tell(f"Wrote {count(n_rows, 'prediction')} to {out}.")
 
 
-def _batches(model: Model, path: Path) -> Iterator[tuple["Sheet", np.ndarray]]:
+def _batches(
+    model: Model, path: Path, options: Mapping[str, Any]
+) -> Iterator[tuple["Sheet", np.ndarray]]:
     """Yield the file a part at a time, each with its features' values."""
-    from nearkin.tables.match import feature_values
-    from nearkin.tables.read import stream_sheets
+    from nearkin.cli.options import FILE_KEYS, with_option_names
+    from nearkin.params.load import FileParams
+    from nearkin.params.validate import validated
+    from nearkin.tables.match import new_rows
 
+    names = {key: f"--{key}" for key in FILE_KEYS}
+    given = validated(FileParams, {key: options[key] for key in FILE_KEYS}, names)
     features, source = model.dataset.features, model.source
     oddities = np.zeros((2, len(features)), np.int64)
-    for number, whole in enumerate(stream_sheets(path, [feature.name for feature in features])):
+    size = _MOST_PROBABILITIES // len(model.dataset.classes)
+    parts = new_rows(path, features, source.columns, source.target, given)
+    for number, (whole, rows) in enumerate(parts):
         if number == 0 and whole.has_header:
-            tell(*whole.notes)
-        for sheet in whole.in_parts(_MOST_PROBABILITIES // len(model.dataset.classes)):
-            rows = feature_values(sheet, features, source.columns, source.target)
-            oddities += _count_oddities(rows)
-            yield sheet, rows
+            tell(*map(with_option_names, whole.notes))
+        oddities += _count_oddities(rows)
+        for start, sheet in enumerate(whole.in_parts(size)):
+            yield sheet, rows[start * size : (start + 1) * size]
     _tell_of_oddities(model, oddities)
 
 

@@ -15,8 +15,10 @@ def typed_row(texts: Sequence[str], features: Sequence[Feature]) -> list[float]:
     if len(texts) != len(features):
         raise InputError(
             f"The model needs {count(len(features), 'value')}, but got {len(texts)}. Give "
-            f"{listing((feature.name for feature in features), most=12)}, with ? for a gap."
+            f'{listing((feature.name for feature in features), most=12)}, with "?" for a gap.'
         )
+    # The quotes that a shell needs round ? may be typed at the prompt too.
+    texts = ["?" if text == '"?"' else text for text in texts]
     return [typed_value(text, feature) for text, feature in zip(texts, features, strict=True)]
 
 

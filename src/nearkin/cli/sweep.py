@@ -3,7 +3,7 @@
 import json
 
 from nearkin.api.result import Sweep
-from nearkin.cli.options import Arguments
+from nearkin.cli.options import Arguments, with_option_names
 from nearkin.errors import printable, tell
 from nearkin.features.dataset import Dataset
 from nearkin.params.validate import params_from_arguments
@@ -20,7 +20,8 @@ def run_sweep(arguments: Arguments, fit_k_max: bool, scheduler: str | None, as_j
     ks = [k for k in params.sweep.ks if k <= splits.n_training.min()] if fit_k_max else []
     plan = Plan.of(params, ks, k_name="--k-max")
     plan.check(dataset, splits)
-    tell(f"Read {table.description}.", *table.notes, *split_notes(dataset, splits))
+    notes = [*table.notes, *split_notes(dataset, splits)]
+    tell(f"Read {table.description}.", *map(with_option_names, notes))
 
     result = Sweep(dataset, splits, plan, params.select_k, scheduler=scheduler)
     if as_json:

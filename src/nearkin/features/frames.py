@@ -1,6 +1,8 @@
 """Encode arrays and DataFrames. Each column's dtype says what it is, and none is left out."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -8,7 +10,16 @@ import numpy as np
 import pandas as pd
 
 from nearkin.errors import InputError, listing
-from nearkin.tables.cell import MAX_NUMBER, category_coder, gap_numbers, typed_value
+from nearkin.tables.cell import (
+    GAP_WORDS,
+    MAX_NUMBER,
+    category_coder,
+    fold,
+    gap_numbers,
+    quoted,
+    readings,
+    typed_value,
+)
 from nearkin.tables.feature import Feature
 from nearkin.tables.names import Names
 
@@ -16,6 +27,8 @@ from nearkin.tables.names import Names
 Rows = np.ndarray | pd.DataFrame
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
+# Up to so many different numbers, written as text, may be meant as categories.
+_FEW = 10
 
 
 def as_rows(X: Any) -> Rows:
@@ -145,26 +158,52 @@ def _feature(name: str, column: "pd.Series[Any]") -> Feature:
     _, distinct = pd.factorize(_hashable(column))
     if pd.api.types.infer_dtype(np.asarray(distinct)) in _NUMBERS:
         return Feature(name, "category", tuple(map(str, sorted(distinct))))
-    return Feature(name, "category", tuple(sorted(set(map(str, distinct)))))
+    texts = tuple(sorted(set(map(str, distinct))))
+    if not isinstance(column.dtype, pd.CategoricalDtype) and _are_numbers(name, texts):
+        return Feature(name)
+    return Feature(name, "category", texts)
+
+
+def _are_numbers(name: str, texts: Sequence[str]) -> bool:
+    """Tell numbers that pandas left as text, for a ? or a slip among them, from codes."""
+    if sum(bool(readings(text)) for text in texts[:: 1 + len(texts) // 200]) == 0:
+        return False
+    values = [text for text in texts if fold(text) not in GAP_WORDS]
+    words = [text for text in values if not readings(text)]
+    n_numbers = len(values) - len(words)
+    if any(re.fullmatch(r"0[0-9]+", text) for text in values):
+        return False
+    if not words:
+        is_measured = n_numbers > _FEW and not all(text.isdigit() for text in values)
+        return len(values) < len(texts) or is_measured
+    if n_numbers > max(_FEW, 5 * len(words)):
+        raise InputError(
+            f"Column {name} holds numbers, but also {quoted(words[0])}. Correct that cell, or use "
+            'NaN for a gap, or if they are categories, convert it with astype("category").'
+        )
+    return set(values) <= {"True", "False", "0", "1", "0.0", "1.0"}
 
 
 def _encode(column: "pd.Series[Any]", feature: Feature) -> np.ndarray:
+    gaps = gap_numbers(feature.missing, feature.reading.percent)
     if feature.is_number and column.dtype.kind in "fiub":
         values = column.to_numpy(float, na_value=np.nan)
-        return np.where(np.isin(values, gap_numbers(feature.missing)), np.nan, values)
-    positions, distinct = pd.factorize(_hashable(column))
+        return np.where(np.isin(values, gaps), np.nan, values)
     if feature.is_number:
-        codes = [
-            cell
-            if isinstance(cell, float) and not feature.missing
-            else typed_value(str(cell), feature)
-            for cell in distinct
-        ]
+        # A number that is not text has no decimal mark to be read by.
+        positions, distinct = pd.factorize(column.map(_number_or_text, na_action="ignore"))
+        codes = [typed_value(cell, feature) if isinstance(cell, str) else cell for cell in distinct]
+        codes = [np.nan if code in gaps else code for code in codes]
     else:
+        positions, distinct = pd.factorize(_hashable(column))
         exact = {name: code for code, name in enumerate(feature.categories)}
         loose = category_coder(feature)
         codes = [exact[text] if text in exact else loose(text) for text in map(str, distinct)]
     return np.array([*codes, np.nan])[positions]
+
+
+def _number_or_text(cell: Any) -> float | str:
+    return float(cell) if isinstance(cell, Real | Decimal) else str(cell)
 
 
 def _hashable(column: "pd.Series[Any]") -> "pd.Series[Any]":

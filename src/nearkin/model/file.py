@@ -13,10 +13,10 @@ from nearkin.model.model import Model, Source, with_fills
 from nearkin.params.fields import Section
 from nearkin.params.sections import ModelSettings
 from nearkin.tables.cell import MAX_NUMBER
-from nearkin.tables.feature import Feature
+from nearkin.tables.feature import Feature, Reading
 
 FORMAT = "nearkin-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Header(Section):
@@ -29,6 +29,7 @@ class _Header(Section):
     target: str | None
     id_column: str | None
     columns: tuple[str, ...]
+    reading: dict[str, Any] | None = None
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -43,10 +44,11 @@ def save_model(model: Model, path: Path) -> None:
         target=source.target,
         id_column=source.id_column,
         columns=source.columns,
+        reading=source.reading.to_json(),
     )
     write_archive(
         path,
-        header.model_dump(mode="json"),
+        header.model_dump(mode="json", exclude={"features": {"__all__": {"reading"}}}),
         values=dataset.values,
         fills=model.complete[np.isnan(dataset.values)],
         labels=dataset.labels,
@@ -84,7 +86,8 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     labels, ids = arrays["labels"].astype(np.int32, casting="equiv"), arrays["ids"]
     complete = with_fills(values, fills)
 
-    dataset = Dataset(header.features, values, header.classes, labels)
+    reading = Reading.from_json(header.reading)
+    dataset = Dataset(reading.applied_to(header.features), values, header.classes, labels)
     n_categories = np.array([len(feature.categories) for feature in header.features])
     codes = complete[:, dataset.is_category]
     is_sound = (
@@ -100,5 +103,5 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     )
     if not is_sound:
         raise ValueError("the arrays do not fit the header")
-    source = Source(ids, header.id_column, header.target, header.columns)
+    source = Source(ids, header.id_column, header.target, header.columns, reading)
     return Model(dataset, header.settings, source, factors, complete)

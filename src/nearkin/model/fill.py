@@ -24,7 +24,7 @@ def write_filled(
         before = feature_values(sheet, table.features, sheet.cells.column_names)
     imputer = Imputer(table.values, category_mask(table.features), factors, k)
     after, n_without_donor = imputer.fill(before, Threads(), progress="Filling gaps")
-    cells = with_gaps_filled(sheet, table.features, before, after)
+    cells = with_gaps_filled(sheet, table.features, before, _keeping_zero_one(before, after))
     write_sheets([cells], out, [sheet.path], sheet.has_header)
 
     def by_column(counts: np.ndarray) -> str:
@@ -38,3 +38,13 @@ def write_filled(
             f"{by_column(n_without_donor)}."
         )
     return after[table.positions], notes if n_gaps.any() else ["There are no gaps to fill."]
+
+
+def _keeping_zero_one(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Give a column of 0s and 1s its donors' vote, not their mean. A tie goes to the commoner."""
+    rounded = after.copy()
+    for j in np.flatnonzero(np.isnan(before).any(axis=0)):
+        known = before[~np.isnan(before[:, j]), j]
+        if len(known) and ((known == 0) | (known == 1)).all():
+            rounded[:, j] = np.where(after[:, j] == 0.5, known.mean(), after[:, j]) > 0.5
+    return rounded

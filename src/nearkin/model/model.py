@@ -1,7 +1,7 @@
 """A fitted model: the training rows, their scaling, and the rules they vote by."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from nearkin.neighbors.search import Index, block_size, make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import Rules, Voters, vote
 from nearkin.params.sections import ModelSettings
+from nearkin.tables.feature import Reading
 from nearkin.tables.table import Table
 
 
@@ -28,11 +29,12 @@ class Source:
     id_column: str | None = None
     target: str | None = None
     columns: tuple[str, ...] = ()  # every column of the file, for new rows that have no header
+    reading: Reading = field(default_factory=Reading)
 
     @classmethod
     def of(cls, table: Table) -> "Source":
         columns = tuple(column.name for column in table.columns)
-        return cls(table.ids, table.id_column, table.target, columns)
+        return cls(table.ids, table.id_column, table.target, columns, table.reading)
 
 
 def with_fills(values: np.ndarray, fills: np.ndarray) -> np.ndarray:

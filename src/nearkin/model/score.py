@@ -9,16 +9,20 @@ from nearkin.errors import InputError
 from nearkin.model.model import Model
 from nearkin.neighbors.threads import Threads
 from nearkin.selection.scores import SCORES, confusion_matrix, score, tallies_of
-from nearkin.tables.match import NO_LABEL, feature_values, label_codes
+from nearkin.tables.match import NO_LABEL, feature_values, label_codes, trained_reading
 from nearkin.tables.read import read_sheet
+from nearkin.tables.totals import refuse_totals_word
 
 
 def score_file(model: Model, path: Path) -> dict[str, Any]:
     """Return the scores and row counts. A class that the model never saw is always missed."""
     features, classes, source = model.dataset.features, model.dataset.classes, model.source
     assert source.target is not None
-    sheet = read_sheet(path, [source.target, *(feature.name for feature in features)])
-    truth = label_codes(sheet, source.target, classes, source.columns)
+    names = [source.target, *(feature.name for feature in features)]
+    sheet = read_sheet(path, names, trained=trained_reading(source.reading, source.columns))
+    truth = label_codes(sheet, source.target, classes, source.columns, source.reading)
+    if truth[-1] != NO_LABEL:
+        refuse_totals_word(sheet, [*classes, *(name for f in features for name in f.categories)])
     labeled = truth != NO_LABEL
     if not (truth >= 0).any():
         raise InputError(

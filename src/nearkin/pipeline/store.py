@@ -9,21 +9,23 @@ from nearkin.archive import read_archive, read_arrays, write_archive
 from nearkin.features.dataset import Dataset
 from nearkin.files import read_json, write_json
 from nearkin.pipeline.paths import ENCODED, MAPPING, SCALER, TABLE
-from nearkin.tables.feature import Feature
+from nearkin.tables.feature import Feature, Reading
 from nearkin.tables.table import ColumnNote, Table
 
 
 def write_table(table: Table) -> None:
     arrays = {name: part for name, part in vars(table).items() if isinstance(part, np.ndarray)}
     header = {name: part for name, part in vars(table).items() if name not in arrays}
-    header["features"] = list(map(asdict, table.features))
+    header["features"] = list(map(Feature.to_json, table.features))
+    header["reading"] = table.reading.to_json()
     header["columns"] = list(map(asdict, table.columns))
     write_archive(TABLE, header, **arrays)
 
 
 def read_table() -> Table:
     header, arrays = read_archive(TABLE)
-    header["features"] = _features(header["features"])
+    header["reading"] = reading = Reading.from_json(header["reading"])
+    header["features"] = reading.applied_to(_features(header["features"]))
     header["columns"] = [ColumnNote(**column) for column in header["columns"]]
     return Table(**_frozen(header | arrays))
 
@@ -37,7 +39,8 @@ def write_encoded(dataset: Dataset, scaled: np.ndarray) -> None:
     arrays = {"values": dataset.values, "labels": dataset.labels + 1, "groups": dataset.groups}
     write_archive(ENCODED, scaled=scaled, **arrays)
     classes = {name: code for code, name in enumerate(dataset.classes, start=1)}
-    write_json({"classes": classes, "features": list(map(asdict, dataset.features))}, MAPPING)
+    features = list(map(Feature.to_json, dataset.features))
+    write_json({"classes": classes, "features": features}, MAPPING)
 
 
 def read_encoded() -> Dataset:

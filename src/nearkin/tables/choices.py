@@ -1,10 +1,11 @@
 """Match the columns that the user's settings name to the columns of the file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nearkin.errors import InputError
-from nearkin.params.load import LoadParams
+from nearkin.params.load import LoadParams, Merge, Percent, Words
 from nearkin.tables.cell import fold
+from nearkin.tables.column import Column
 from nearkin.tables.sheet import Sheet
 
 
@@ -12,11 +13,24 @@ from nearkin.tables.sheet import Sheet
 class Choices:
     target: str | None
     group: str | None
-    drop: set[str]
+    # Each with the reason to give.
+    drop: dict[str, str]
     keep: set[str]
     categorical: set[str]
     missing: dict[str, tuple[str, ...]]
+    not_missing: dict[str, tuple[str, ...]]
+    percent: Percent
+    merge: Merge
     notes: tuple[str, ...]
+
+    def columns(self, sheet: Sheet) -> dict[str, Column]:
+        sheet = replace(sheet, style=replace(sheet.style, percent=self.percent))
+        return {
+            name: Column(
+                sheet, name, self.missing.get(name, ()), self.not_missing.get(name, ()), self.merge
+            )
+            for name in sheet.cells.column_names
+        }
 
 
 def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choices:
@@ -32,10 +46,13 @@ def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choi
     drop = {names.require(name, "load.drop") for name in params.drop if name not in absent}
     keep = {names.require(name, "load.keep") for name in params.keep}
     categorical = {names.require(name, "load.categorical") for name in params.categorical}
-    if isinstance(params.missing, dict):
-        missing = {names.require(n, "load.missing"): words for n, words in params.missing.items()}
-    else:
-        missing = dict.fromkeys(sheet.cells.column_names, params.missing)
+    missing = _by_column(sheet, params.missing, "load.missing")
+    not_missing = _by_column(sheet, params.not_missing, "load.not_missing")
+    # A word may be a gap everywhere but in one column.
+    for name, words in not_missing.items():
+        if words and not isinstance(params.missing, dict):
+            kept = set(map(fold, words))
+            missing[name] = tuple(word for word in missing[name] if fold(word) not in kept)
 
     if both := sorted(drop & keep):
         raise InputError(f"{both[0]} is in both load.drop and load.keep. Remove it from one.")
@@ -44,7 +61,24 @@ def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choi
     if target is not None and target == group:
         raise InputError(f"{target} is both the target and split.group. Group by another column.")
     notes = tuple(f"load.drop names {name}, but the table has no such column." for name in absent)
-    return Choices(target, group, drop, keep, categorical, missing, notes)
+    return Choices(
+        target,
+        group,
+        dict.fromkeys(drop, "named in load.drop"),
+        keep,
+        categorical,
+        missing,
+        not_missing,
+        params.percent,
+        params.merge,
+        notes,
+    )
+
+
+def _by_column(sheet: Sheet, words: Words, setting: str) -> dict[str, tuple[str, ...]]:
+    if isinstance(words, dict):
+        return {sheet.names.require(name, setting): listed for name, listed in words.items()}
+    return dict.fromkeys(sheet.cells.column_names, words)
 
 
 def _target(sheet: Sheet, name: str) -> str:

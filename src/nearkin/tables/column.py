@@ -1,5 +1,6 @@
 """Read a whole column by the rules for one cell. Arrow takes the plain cells, Python the rest."""
 
+from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,15 +12,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.errors import InputError
+from nearkin.params.load import Merge
 from nearkin.tables.cell import (
+    BARE_PERCENTAGE,
     MAX_NUMBER,
     PADDING,
     NumberStyle,
+    alike_key,
     category_key,
+    fold,
     gap_numbers,
     gap_words,
     number_fault,
     parse_number,
+    sign_fault,
+    slip_keys,
     spelling,
 )
 from nearkin.tables.sheet import Sheet, as_text
@@ -42,18 +49,36 @@ class Categories(NamedTuple):
     codes: np.ndarray
     # The spellings that gave way to another.
     merged: dict[str, str]
+    # The names that look like another, and were kept apart from it.
+    apart: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Column:
     sheet: Sheet
     name: str
-    # The user's own spellings of a gap.
+    # The user's own spellings of a gap, and the words that are no gap.
     missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    merge: Merge = "slips"
+
+    @cached_property
+    def cells(self) -> pa.ChunkedArray:
+        return self.sheet.column(self.name)
 
     @cached_property
     def text(self) -> pa.ChunkedArray:
-        return pc.utf8_trim(as_text(self.sheet.cells[self.name]), PADDING)
+        return pc.utf8_trim(as_text(self.cells), PADDING)
+
+    @cached_property
+    def has_percent_sign(self) -> np.ndarray:
+        if self._cast_numbers:
+            return np.zeros(len(self.cells), dtype=bool)
+        return pc.match_substring(self.text, "%").to_numpy(zero_copy_only=False)
+
+    @cached_property
+    def _cast_numbers(self) -> Numbers | None:
+        return _cast(self.cells, self.sheet.style)
 
     @cached_property
     def distinct(self) -> tuple[pa.Array, np.ndarray]:
@@ -62,10 +87,10 @@ class Column:
 
     @cached_property
     def numbers(self) -> Numbers:
-        numbers = _cast(self.sheet.cells[self.name], self.sheet.style) or self._parse()
+        numbers = self._cast_numbers or self._parse()
         if not self.missing:
             return numbers
-        is_gap = np.isin(numbers.values, gap_numbers(self.missing))
+        is_gap = np.isin(numbers.values, gap_numbers(self.missing, self.sheet.style.percent))
         return numbers._replace(values=np.where(is_gap, np.nan, numbers.values))
 
     def checked_numbers(self, advice: str = "") -> np.ndarray:
@@ -79,6 +104,13 @@ class Column:
             )
         return values
 
+    def refuse_bare_percentages(self) -> None:
+        is_bare = ~self.has_percent_sign & (np.abs(self.numbers.values) >= BARE_PERCENTAGE)
+        if is_bare.any():
+            row = int(is_bare.argmax())
+            fault = sign_fault(self.text[row].as_py(), self.numbers.values[row])
+            raise InputError(f"{self.sheet.place(row, self.name)}: {fault}")
+
     def is_gap(self, words: Collection[str]) -> np.ndarray:
         """Mark the cells that are among the folded `words`."""
         return _among(self.text, words)
@@ -88,28 +120,31 @@ class Column:
         cells, positions = self.distinct
         gaps = {*words, *map(category_key, self.missing)}
         spellings = [spelling(cell) for cell in cells.to_pylist()]
-        keys = [category_key(cell) for cell in spellings]
+        keys = slip_keys(spellings, self.merge)
         counts = np.bincount(positions).tolist()
         name_of: dict[str, str] = {}
         for i in sorted(range(len(keys)), key=lambda i: (-counts[i], spellings[i])):
-            if keys[i] not in gaps:
-                name_of.setdefault(keys[i], spellings[i])
+            if keys[i] not in name_of and category_key(spellings[i]) not in gaps:
+                name_of[keys[i]] = spellings[i]
         names = _in_order(name_of.values(), self.sheet.style)
         code_of = {name: code for code, name in enumerate(names)}
         codes = np.array([code_of[name_of[key]] if key in name_of else -1 for key in keys])
         pairs = sorted(zip(spellings, keys, strict=True))
         merged = {cell: name_of[key] for cell, key in pairs if name_of.get(key, cell) != cell}
-        return Categories(names, codes.astype(np.int32)[positions], merged)
+        looks = [alike_key(name, self.merge) for name in names]
+        n_alike = Counter(looks)
+        apart = tuple(name for name, look in zip(names, looks, strict=True) if n_alike[look] > 1)
+        return Categories(names, codes.astype(np.int32)[positions], merged, apart)
 
     def _parse(self) -> Numbers:
-        style = self.sheet.style
+        style = self.sheet.style if _is_text(self.cells) else NumberStyle()
         is_plain = matches(self.text, _plain_number(style))
         values = np.full(len(is_plain), np.nan)
         plain = pc.replace_substring(self.text.filter(is_plain), ",", ".")
         values[is_plain] = plain.cast(pa.float64()).to_numpy()
 
         cells, positions = _distinct(self.text.filter(~is_plain))
-        is_gap = _among(cells, gap_words(self.missing))
+        is_gap = _among(cells, gap_words(self.missing) - set(map(fold, self.not_missing)))
         worth_parsing = ~is_gap & matches(cells, _MAYBE_NUMBER)
         parsed = np.full(len(cells), np.nan)
         parsed[worth_parsing] = [
@@ -127,6 +162,10 @@ def matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, pattern).to_numpy(zero_copy_only=False)
 
 
+def _is_text(cells: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(cells.type)
+
+
 def _among(text: pa.ChunkedArray, words: Collection[str]) -> np.ndarray:
     known = pa.array(list(words), pa.string())
     return pc.is_in(pc.utf8_lower(text), known).to_numpy(zero_copy_only=False)
@@ -141,7 +180,7 @@ def _cast(cells: pa.ChunkedArray, style: NumberStyle) -> Numbers | None:
     """Convert a column in one step, if it is typed or holds nothing but plain numbers."""
     is_typed = pa.types.is_integer(cells.type) or pa.types.is_float64(cells.type)
     if not is_typed:
-        if style.decimal != "." or "." in style.unclear:
+        if _is_text(cells) and (style.decimal != "." or "." in style.unclear):
             return None
         # Going through text gives the 0.1 that a float32 was meant to be.
         cells = as_text(cells)

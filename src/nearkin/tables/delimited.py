@@ -1,7 +1,6 @@
-"""Read CSV and its relatives, gzipped or not, a block of lines at a time."""
+"""Read CSV and its relatives, a block of lines at a time."""
 
 import csv
-import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,71 +13,47 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
 from nearkin.errors import InputError
+from nearkin.params.load import MARKS
 from nearkin.tables.cell import PADDING, readings
-from nearkin.tables.layout import (
-    HEAD_ROWS,
-    Layout,
-    Row,
-    find_layout,
-    header_keys,
-    is_blank,
-    usual_width,
-)
-from nearkin.tables.limits import MAX_ROW_CHARACTERS, check_size, check_unpacked
+from nearkin.tables.header import Row, header_keys, is_blank, usual_width
+from nearkin.tables.layout import HEAD_ROWS, Layout, find_layout
+from nearkin.tables.limits import MAX_ROW_CHARACTERS, check_size
 from nearkin.tables.names import name_key
-from nearkin.tables.sheet import Sheet
+from nearkin.tables.sheet import Hints, Sheet
+from nearkin.tables.text import encoding_notes
 
 BLOCK_SIZE = 1 << 22
 # In order of preference. Spaces and commas also turn up inside cells, so they come last.
 _SEPARATORS = "\t;| ,"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Stands for a bare NA while the csv module, which forgets what was in quotes, splits a row.
+_NULL = "\uffff"
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+# All that R leaves out of quotes, but for digits.
+_BARE_IN_R = re.compile(r"\b(NA|NaN|Inf|TRUE|FALSE)\b|(?<=\d)[eE](?=[+-]?\d)")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
 
 
-def read_delimited(path: Path, expected: Sequence[str], gzipped: bool) -> Iterator[Sheet]:
-    opener = gzip.open if gzipped else open
-    with opener(path, "rb") as raw:
-        encoding = _encoding(path, raw.read(BLOCK_SIZE))
-    try:
-        with opener(path, "rt", encoding=encoding) as file:
-            separator, head = _split_head(path, file, expected)
-            layout = find_layout(path, head, expected, separator)
-        if encoding == "cp1252":
-            note = "The file is not UTF-8, so it was read as Windows-1252."
-            layout = replace(layout, notes=(*layout.notes, note))
-        with opener(path, "rt", encoding=encoding) as file:
-            yield from _blocks(file, layout, separator, usual_width(head))
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} starts as {encoding} text, but later has bytes that are not "
-            f"({getattr(error, 'reason', error)}). Save it as CSV in UTF-8."
-        ) from None
+def read_delimited(path: Path, file: TextIO, hints: Hints) -> Iterator[Sheet]:
+    separator, head, lines = _split_head(path, file, hints)
+    layout = find_layout(path, head, hints, separator)
+    blank = replace(
+        layout.blank,
+        notes=(*layout.blank.notes, *encoding_notes(file, hints)),
+        null_text="NA" * _quotes_its_text(lines[layout.start - 1 - (hints.given.skip or 0) :]),
+    )
+    file.seek(0)
+    yield from _blocks(file, replace(layout, blank=blank), separator, usual_width(head))
 
 
-def check_gzip_size(path: Path) -> None:
-    """Unpack without keeping anything, as the size that a gzip file states wraps at 4 GB."""
-    with gzip.open(path) as file:
-        while file.read(BLOCK_SIZE):
-            check_unpacked(path, file.tell())
-
-
-def _encoding(path: Path, start: bytes) -> str:
-    if len(start) == BLOCK_SIZE:
-        # End on a whole character.
-        start = start.rstrip(bytes(range(0x80, 0x100)))
-    # The library ranks encodings by how much the text looks like prose. A table does not, so
-    # none is rejected for that, and the order is ours.
-    matches = from_bytes(start, cp_isolation=_ENCODINGS, threshold=100)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None or str(match).count("\0") > len(start) // 4:
-        raise InputError(
-            f"{path} is not a table in a known format. Save it as CSV in UTF-8, xlsx or Parquet."
-        )
-    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+def _quotes_its_text(lines: list[str]) -> bool:
+    """Tell whether every word is in quotes, needed or not. Then a bare NA is no word but a gap."""
+    text = "".join(lines)
+    if not any(re.fullmatch(r'"[\w.-]+"', cell) for cell in _QUOTED.findall(text)):
+        return False
+    return not re.search(r"[^\W\d_]", _BARE_IN_R.sub("", _QUOTED.sub("", text)))
 
 
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
@@ -92,12 +67,17 @@ def _check_row_size(path: Path, size: int) -> None:
     check_size(path, size, MAX_ROW_CHARACTERS, "characters in one row", advice)
 
 
-def _rows(path: Path, lines: Iterable[str], separator: str, span: range) -> tuple[list[Row], int]:
+def _rows(
+    path: Path, lines: Iterable[str], separator: str, span: range, null_text: str = ""
+) -> tuple[list[Row], int]:
     """Return the filled rows that start on the lines numbered `span`, and the next line's number.
 
     A cell with line breaks in it may run on past the span. No other line is taken from `lines`.
     """
     taken: list[str] = []
+    edge = re.escape(separator)
+    # An even number of quotes after it puts it outside them.
+    bare = re.compile(rf'(?<![^{edge}]){null_text}(?=[{edge}\n](?:[^"]*"[^"]*")*[^"]*$)')
 
     def feed() -> Iterator[str]:
         size = 0
@@ -105,7 +85,8 @@ def _rows(path: Path, lines: Iterable[str], separator: str, span: range) -> tupl
             size = size + len(line) if taken else len(line)
             _check_row_size(path, size)
             taken.append(line)
-            yield line.replace("\t", " ").strip(" \n") + "\n" if separator == " " else line
+            line = line.replace("\t", " ").strip(" \n") + "\n" if separator == " " else line
+            yield bare.sub(_NULL, line) if null_text and len(taken) == 1 else line
         # The parser asks for a line after the last only if a quote is still open.
         taken.append("")
 
@@ -133,8 +114,9 @@ def _quotes_pair_up(lines: list[str], separator: str) -> bool:
     return True
 
 
-def _split_head(path: Path, file: TextIO, expected: Sequence[str]) -> tuple[str, list[Row]]:
-    """Return the separator that splits the first lines best, and the rows that it makes."""
+def _split_head(path: Path, file: TextIO, hints: Hints) -> tuple[str, list[Row], list[str]]:
+    """Return the separator that splits the first lines best, their rows, and the lines."""
+    first = 1 + sum(1 for _ in islice(_lines(path, file), hints.given.skip or 0))
     lines: list[str] = []
     size = n_filled = 0
     for line in _lines(path, file):
@@ -143,11 +125,14 @@ def _split_head(path: Path, file: TextIO, expected: Sequence[str]) -> tuple[str,
         n_filled += bool(line.strip(PADDING + _SEPARATORS))
         if n_filled >= HEAD_ROWS or size > BLOCK_SIZE // (8 if n_filled > 10 else 1):
             break
-    keys = header_keys(expected)
+    keys = header_keys(hints.expected)
     sample = [line for line in lines if not line.isspace()]
-    separator = max(_SEPARATORS, key=lambda separator: _fit(sample, separator, keys))
-    head, _ = _rows(path, chain(lines, _lines(path, file)), separator, range(1, len(lines) + 1))
-    return separator, head
+    given = hints.given.separator
+    candidates = MARKS.get(given, given) if given else _SEPARATORS
+    separator = max(candidates, key=lambda separator: _fit(sample, separator, keys))
+    span = range(first, first + len(lines))
+    head, _ = _rows(path, chain(lines, _lines(path, file)), separator, span)
+    return separator, head, lines
 
 
 def _fit(lines: list[str], separator: str, keys: set[str]) -> tuple[int, bool, float]:
@@ -176,7 +161,8 @@ def _has_other_separator(line: str) -> bool:
 
 
 def _blocks(file: TextIO, layout: Layout, separator: str, width: int) -> Iterator[Sheet]:
-    lines = _lines(layout.path, file)
+    path, null_text = layout.blank.path, layout.blank.null_text
+    lines = _lines(path, file)
     number = 1 + sum(1 for _ in islice(lines, layout.start - 1))
     # Each column of each block has a fixed cost, so wide tables get larger blocks.
     size = BLOCK_SIZE * (1 + width // 2000)
@@ -184,17 +170,23 @@ def _blocks(file: TextIO, layout: Layout, separator: str, width: int) -> Iterato
         block = (block + next(lines, "")).removesuffix("\n") + "\n"
         span = range(number, number + block.count("\n"))
         number = span.stop
-        if columns := _regular_columns(block, len(span), separator, width, len(layout.names)):
+        if columns := _regular_columns(
+            block, len(span), separator, width, len(layout.names), null_text
+        ):
             if (blank := _blank_rows(columns)).any():
                 columns = [column.filter(~blank) for column in columns]
             yield layout.sheet(columns, span.start + np.flatnonzero(~blank))
         elif not block.isspace():
-            rows, number = _rows(layout.path, chain(io.StringIO(block), lines), separator, span)
-            yield layout.sheet_of_rows(rows)
+            rows, number = _rows(path, chain(io.StringIO(block), lines), separator, span, null_text)
+            sheet = layout.sheet_of_rows(rows)
+            if null_text:
+                nulled = [pc.if_else(pc.equal(c, _NULL), None, c) for c in sheet.cells.columns]
+                sheet = layout.sheet(nulled, sheet.row_numbers)
+            yield sheet
 
 
 def _regular_columns(
-    block: str, n_lines: int, separator: str, width: int, n_names: int
+    block: str, n_lines: int, separator: str, width: int, n_names: int, null_text: str
 ) -> list[pa.ChunkedArray] | None:
     """Split a block at Arrow's speed, if each of its lines is one row of `width` cells."""
     if '"' in block:
@@ -214,12 +206,17 @@ def _regular_columns(
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=True
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[null_text],
+                strings_can_be_null=bool(null_text),
+                quoted_strings_can_be_null=False,
+            ),
         )
     except pa.ArrowInvalid:
         return None
     columns = table.columns
-    if table.num_rows != n_lines or "\n" in columns[-1][-1].as_py():
+    if table.num_rows != n_lines or "\n" in (columns[-1][-1].as_py() or ""):
         return None
     if width > n_names and not _blank_rows(columns[n_names:]).all():
         return None

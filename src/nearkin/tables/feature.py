@@ -1,9 +1,45 @@
-"""What a model must remember about a column, so as to read it the same way in new rows."""
+"""What a model must remember of its training file, so as to read new rows the same way."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from nearkin.params.load import Merge, Percent
 
 Kind = Literal["number", "boolean", "category"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the reader decided about a training file. None is what the file did not show."""
+
+    has_header: bool | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    percent: Percent = "fraction"
+    # Columns written as 3%, none of it above 100%. A bare 3 there has most likely lost its sign.
+    with_percent_sign: tuple[str, ...] = ()
+    # Columns of bare numbers that run up towards 100. A 3% there is 3, whatever `percent` says.
+    out_of_100: tuple[str, ...] = ()
+    merge: Merge = "slips"
+    # The user's own spellings of a gap in the target.
+    missing_labels: tuple[str, ...] = ()
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any] | None) -> "Reading":
+        """Check and return a saved reading. Models of format 1 have none, and all read alike."""
+        if content is None:
+            return cls(percent="number", merge="case")
+        return TypeAdapter(cls).validate_python(content)
+
+    def applied_to(self, features: Iterable["Feature"]) -> tuple["Feature", ...]:
+        return tuple(replace(feature, reading=self) for feature in features)
 
 
 @dataclass(frozen=True)
@@ -14,7 +50,13 @@ class Feature:
     categories: tuple[str, ...] = ()
     # The user's own spellings of a gap in this column, such as "0" or "unknown".
     missing: tuple[str, ...] = ()
+    # The table's one reading. It is here so that a feature is all it takes to read a value.
+    reading: Reading = field(default=Reading(), repr=False, compare=False)
 
     @property
     def is_number(self) -> bool:
         return self.kind == "number"
+
+    def to_json(self) -> dict[str, Any]:
+        """Return all but the reading, which is saved once for the table."""
+        return {key: part for key, part in vars(self).items() if key != "reading"}

@@ -1,7 +1,6 @@
 """Turn a sheet into a table to learn from, and account for every row and column of it."""
 
 import hashlib
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,21 +9,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearkin.errors import InputError, count, listing
+from nearkin.errors import InputError, count
 from nearkin.params.load import LoadParams
 from nearkin.tables import roles
-from nearkin.tables.cell import fold, quoted, spelling
+from nearkin.tables.cell import spelling
 from nearkin.tables.choices import Choices, resolve_choices
 from nearkin.tables.column import Categories, Column, matches
+from nearkin.tables.feature import Reading
+from nearkin.tables.gaps import find_gap_words
 from nearkin.tables.labels import read_labels
+from nearkin.tables.notes import PADDED, column_notes, spelling_notes
 from nearkin.tables.read import read_sheet
-from nearkin.tables.sheet import Sheet
+from nearkin.tables.serials import may_be_dates
+from nearkin.tables.sheet import INDEX, Sheet
 from nearkin.tables.table import ColumnNote, Table
+from nearkin.tables.totals import Sums, refuse_totals_word
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
-_PADDED = "codes with leading zeros"
-_TOTALS = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt):?")
+_NAMING_ROWS = (roles.IDENTIFIER, roles.ROW_COUNTER, roles.ALL_DIFFERENT, INDEX)
 
 
 def load_table(params: LoadParams, group: str | None = None) -> Table:
@@ -34,73 +37,138 @@ def load_table(params: LoadParams, group: str | None = None) -> Table:
 
 def read_source(params: LoadParams, group: str | None = None) -> Sheet:
     expected = [name for name in (params.target, group) if name and name not in ("first", "last")]
-    return read_sheet(Path(params.path), expected)
+    return read_sheet(Path(params.path), expected, params)
 
 
-def table_from_sheet(sheet: Sheet, params: LoadParams, group: str | None = None) -> Table:
-    choices = resolve_choices(sheet, params, group)
+def table_from_sheet(
+    sheet: Sheet, params: LoadParams, group: str | None = None, labeled: bool = True
+) -> Table:
+    """With `labeled` off, the target is only left out: no row needs a label."""
+    try:
+        choices = resolve_choices(sheet, params, group)
+        if not labeled and choices.target:
+            drop = choices.drop | {choices.target: "the target"}
+            choices = replace(choices, target=None, drop=drop)
+        return _table(sheet, choices, params.encoding)
+    except InputError as error:
+        raise InputError(f"{error} {sheet.choice}".rstrip()) from None
+
+
+def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
     notes = [*sheet.notes, *choices.notes]
-    columns = _columns(sheet, choices)
-    words = roles.text_gap_words(columns.values())
+    columns, target = choices.columns(sheet), choices.target
+    gaps = find_gap_words(columns.values())
 
     labels = Categories((), np.empty(0, dtype=np.int32), {})
     positions = np.arange(sheet.cells.num_rows)
     n_unlabeled = 0
-    if choices.target is not None:
-        labels = read_labels(columns[choices.target], words, choices.target in choices.categorical)
-        notes += _merge_notes(choices.target, labels.merged)
+    if target is not None:
+        is_nominal = target in choices.categorical | sheet.categorical
+        labels = read_labels(columns[target], gaps[target].words, is_nominal)
+        notes += [*spelling_notes(target, labels), *gaps[target].notes]
         positions = np.flatnonzero(labels.codes >= 0)
         if n_unlabeled := len(labels.codes) - len(positions):
             first = sheet.row_numbers[labels.codes.argmin()]
             notes.append(f"Set aside {count(n_unlabeled, 'row')} with no label, from row {first}.")
-            cells, row_numbers = sheet.cells.take(positions), sheet.row_numbers[positions]
-            columns = _columns(replace(sheet, cells=cells, row_numbers=row_numbers), choices)
-    _refuse_totals_row(columns.values())
+            sheet = sheet.take(positions)
+            columns = choices.columns(sheet)
+    refuse_totals_word(sheet)
 
     accounts, used, identifiers = [], [], []
     for name, column in columns.items():
-        if name == choices.target:
+        if name == target:
             reason = count(len(labels.names), "class", "classes")
             accounts.append(ColumnNote(name, "target", reason, n_unlabeled))
             continue
+        words = gaps[name].words
         is_gap = roles.gaps(column, words)
         doubt = roles.reason_to_leave_out(column, is_gap, positions)
-        if doubt == roles.ROW_COUNTER and len(columns) == 1 + bool(choices.target):
+        if doubt == roles.ROW_COUNTER and len(columns) == 1 + bool(target):
             doubt = None  # The table's only measurement.
         account, encoded = _account_for(column, is_gap, doubt, words, choices)
         accounts.append(account)
         if encoded:
             used.append(encoded)
-            notes += _merge_notes(name, encoded.merged)
-        elif doubt in (roles.IDENTIFIER, roles.ROW_COUNTER, roles.ALL_DIFFERENT):
+            notes += [*_feature_notes(encoded), *gaps[name].notes]
+        elif doubt in _NAMING_ROWS:
             identifiers.append(column)
-    notes += _column_notes(accounts)
+    notes += column_notes(accounts)
     if not used:
         raise InputError(
-            " ".join([f"{sheet.path} has no column to use as a feature.", *_column_notes(accounts)])
+            " ".join([f"{sheet.path} has no column to use as a feature.", *column_notes(accounts)])
             + " Add a column of measurements, or list one in load.keep."
         )
+    values = np.stack([encoded.values for encoded in used], axis=1)
+    sums = Sums([j for j, encoded in enumerate(used) if encoded.feature.is_number])
+    sums.add(values)
+    sums.refuse_totals(sheet)
 
+    numbers = [columns[encoded.feature.name] for encoded in used if encoded.feature.is_number]
+    reading = _reading(sheet, numbers, choices, encoding)
     id_column, ids = _ids(identifiers, positions)
+    group = choices.group
     return Table(
-        features=tuple(encoded.feature for encoded in used),
-        values=np.stack([encoded.values for encoded in used], axis=1),
-        target=choices.target,
+        features=reading.applied_to(encoded.feature for encoded in used),
+        values=values,
+        target=target,
         classes=labels.names,
         labels=labels.codes[labels.codes >= 0],
         id_column=id_column,
         ids=ids,
         positions=positions,
-        groups=_groups(columns[choices.group], words) if choices.group else None,
+        groups=_groups(columns[group], gaps[group].words) if group else None,
         columns=tuple(accounts),
         notes=tuple(notes),
         sha256=_sha256(sheet.path),
+        reading=reading,
+        target_numbers=_target_numbers(columns[target]) if target else None,
     )
 
 
-def _columns(sheet: Sheet, choices: Choices) -> dict[str, Column]:
-    names = sheet.cells.column_names
-    return {name: Column(sheet, name, choices.missing.get(name, ())) for name in names}
+def _reading(
+    sheet: Sheet, numbers: Sequence[Column], choices: Choices, encoding: str | None
+) -> Reading:
+    with_sign, out_of_100 = [], []
+    for column in numbers if choices.percent == "fraction" else ():
+        values, has_sign = column.numbers.values, column.has_percent_sign
+        if not has_sign.any():
+            if np.fmin.reduce(values) >= 0 and 10 < np.fmax.reduce(values) <= 100:
+                out_of_100.append(column.name)
+        elif (
+            2 * has_sign.sum() > np.count_nonzero(~np.isnan(values))
+            and np.fmax.reduce(np.abs(values[has_sign])) <= 1
+        ):
+            column.refuse_bare_percentages()
+            with_sign.append(column.name)
+    style = sheet.style
+    return Reading(
+        has_header=sheet.has_header,
+        encoding=encoding,
+        separator=sheet.separator or None,
+        decimal="," if style.decimal == "," else None if style.unclear else ".",
+        percent=choices.percent,
+        with_percent_sign=tuple(with_sign),
+        out_of_100=tuple(out_of_100),
+        merge=choices.merge,
+        missing_labels=choices.missing.get(choices.target or "", ()),
+    )
+
+
+def _target_numbers(column: Column) -> np.ndarray | None:
+    values = column.numbers.values
+    return values if np.isfinite(values).all() and roles.holds_numbers(column) else None
+
+
+def _feature_notes(encoded: roles.Encoded) -> list[str]:
+    name, values = encoded.feature.name, encoded.values
+    if encoded.categories:
+        return spelling_notes(name, encoded.categories)
+    if may_be_dates(values):
+        return [
+            f"Used {name} as a number, but spreadsheets save dates as such numbers. "
+            "If it holds dates, list it in load.drop."
+        ]
+    return []
 
 
 def _account_for(
@@ -108,18 +176,19 @@ def _account_for(
 ) -> tuple[ColumnNote, roles.Encoded | None]:
     """Give a column its role, letting the user's choices overrule `doubt`."""
     name, n_gaps = column.name, int(is_gap.sum())
+    is_nominal = name in choices.categorical or name in column.sheet.categorical
     is_wanted = name in choices.keep or name in choices.categorical
     if name == choices.group:
         return ColumnNote(name, "group", "named in split.group", n_gaps), None
     if name in choices.drop:
-        return ColumnNote(name, "left out", "named in load.drop", n_gaps), None
+        return ColumnNote(name, "left out", choices.drop[name], n_gaps), None
     if doubt == roles.EMPTY or (doubt and not is_wanted):
         return ColumnNote(name, "left out", doubt, n_gaps), None
 
     is_number = roles.holds_numbers(column) or (
         name in choices.keep and roles.holds_padded_numbers(column)
     )
-    encoded = roles.encode(column, words, as_category=name in choices.categorical or not is_number)
+    encoded = roles.encode(column, words, as_category=is_nominal or not is_number)
     feature, observed = encoded.feature, encoded.values[~np.isnan(encoded.values)]
     n_gaps = len(is_gap) - len(observed)
     if not len(observed):
@@ -134,40 +203,8 @@ def _account_for(
         "category": count(len(feature.categories), "category", "categories"),
     }[feature.kind]
     if not is_wanted and not is_number and roles.holds_padded_numbers(column):
-        reason = _PADDED
+        reason = PADDED
     return ColumnNote(name, feature.kind, reason, n_gaps), encoded
-
-
-def _refuse_totals_row(columns: Collection[Column]) -> None:
-    """Refuse a last row that is headed Total, where no other row is."""
-    for column in columns:
-        if column.numbers.is_word[-1] and len(column.text) > 2:
-            last = column.text[-1].as_py()
-            if _TOTALS.fullmatch(fold(last)) and column.is_gap([fold(last)]).sum() == 1:
-                raise InputError(
-                    f"{column.sheet.place(-1, column.name)}: {quoted(last)} marks a totals row. "
-                    "Delete the row, or move it up if it is an ordinary one."
-                )
-
-
-def _merge_notes(name: str, merged: dict[str, str]) -> list[str]:
-    pairs = [f"{quoted(cell)} as {quoted(category)}" for cell, category in merged.items()]
-    return [f"In {name}, read {listing(pairs, most=3)}."] if pairs else []
-
-
-def _column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
-    left_out: dict[str, list[str]] = {}
-    for account in accounts:
-        if account.role == "left out":
-            left_out.setdefault(account.reason, []).append(account.name)
-    notes = [f"Left out {listing(names, most=10)}: {reason}." for reason, names in left_out.items()]
-    if padded := [account.name for account in accounts if account.reason == _PADDED]:
-        notes.append(f"Read {listing(padded)} as {_PADDED}. For numbers, use load.keep.")
-    gappy = [a for a in accounts if a.n_gaps and a.role in ("number", "boolean", "category")]
-    if gappy:
-        places = listing(f"{account.n_gaps:,} in {account.name}" for account in gappy)
-        notes.append(f"Found {count(sum(a.n_gaps for a in gappy), 'gap')}: {places}.")
-    return notes
 
 
 def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | None, np.ndarray]:
@@ -184,7 +221,7 @@ def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | Non
 
 def _groups(column: Column, words: Collection[str]) -> np.ndarray:
     """Return a code for each row's group. A row with a gap is a group of its own."""
-    names, codes, _ = column.categories(words)
+    names, codes, *_ = column.categories(words)
     is_gap = codes < 0
     codes[is_gap] = len(names) + np.arange(is_gap.sum())
     return codes

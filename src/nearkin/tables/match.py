@@ -1,16 +1,51 @@
 """Read new rows the way a saved model read its training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from nearkin.errors import InputError, count, listing, suggestion
-from nearkin.tables.cell import category_coder
+from nearkin.params.load import FileParams
+from nearkin.tables.cell import BOOLEAN_PAIRS, category_coder
 from nearkin.tables.column import Column
-from nearkin.tables.feature import Feature
+from nearkin.tables.feature import Feature, Reading
+from nearkin.tables.read import stream_sheets
 from nearkin.tables.sheet import Sheet
+from nearkin.tables.totals import Sums, refuse_totals_word
 
 NO_LABEL = -2
+
+
+def new_rows(
+    path: Path,
+    features: Sequence[Feature],
+    all_names: Sequence[str] = (),
+    target: str | None = None,
+    given: FileParams | None = None,
+) -> Iterator[tuple[Sheet, np.ndarray]]:
+    """Yield a file a part at a time, each with its `feature_values`."""
+    names = [feature.name for feature in features]
+    sheets = stream_sheets(path, names, given, trained_reading(features[0].reading, all_names))
+    sums = Sums([j for j, feature in enumerate(features) if feature.is_number])
+    sheet = next(sheets, None)
+    while sheet:
+        if not (following := next(sheets, None)):
+            refuse_totals_word(sheet, [name for each in features for name in each.categories])
+        values = feature_values(sheet, features, all_names, target)
+        sums.add(values)
+        if not following:
+            sums.refuse_totals(sheet)
+        yield sheet, values
+        sheet = following
+
+
+def trained_reading(reading: Reading, all_names: Sequence[str]) -> Reading:
+    """Return `reading`. If it does not say whether there was a header, the names do."""
+    if reading.has_header is not None:
+        return reading
+    return replace(reading, has_header=any(n != str(j) for j, n in enumerate(all_names, 1)))
 
 
 def feature_values(
@@ -28,8 +63,11 @@ def feature_values(
     values = np.empty((sheet.cells.num_rows, len(features)))
     for j, name in enumerate(_locate(sheet, wanted, layouts)):
         feature = features[j]
-        column = Column(sheet, name, feature.missing)
-        values[:, j] = column.checked_numbers() if feature.is_number else _codes(column, feature)
+        if feature.is_number:
+            styled = replace(sheet, style=sheet.style.for_feature(feature))
+            values[:, j] = _numbers(Column(styled, name, feature.missing), feature)
+        else:
+            values[:, j] = _codes(Column(sheet, name), feature)
     return values
 
 
@@ -38,12 +76,24 @@ def label_codes(
     target: str,
     classes: Sequence[str],
     all_names: Sequence[str] = (),
-    missing: Sequence[str] = (),
+    reading: Reading | None = None,
 ) -> np.ndarray:
     """Return each row's position in `classes`: -1 for an unseen class, -2 for no label."""
     [name] = _locate(sheet, [target], [all_names or sheet.cells.column_names])
-    codes = _codes(Column(sheet, name), Feature(target, "category", tuple(classes), tuple(missing)))
+    reading = reading or Reading()
+    feature = Feature(target, "category", tuple(classes), reading.missing_labels, reading)
+    codes = _codes(Column(sheet, name), feature)
     return np.nan_to_num(codes, nan=NO_LABEL).astype(np.int32)
+
+
+def _numbers(column: Column, feature: Feature) -> np.ndarray:
+    values, is_word, *_ = column.numbers
+    if is_word.any() and (column.is_gap(BOOLEAN_PAIRS[0]) == is_word).all():
+        return np.where(is_word, column.is_gap(["true"]), values)
+    values = column.checked_numbers()
+    if feature.name in feature.reading.with_percent_sign:
+        column.refuse_bare_percentages()
+    return values
 
 
 def _codes(column: Column, feature: Feature) -> np.ndarray:
@@ -71,5 +121,6 @@ def _locate(sheet: Sheet, wanted: Sequence[str], layouts: Sequence[Sequence[str]
         raise InputError(
             f"{sheet.path} has no column {listing(absent)}, which the model needs. "
             + (suggestion(absent[0], spare) if spare else "Add it, empty if it is not known.")
+            + f" {sheet.choice}".rstrip()
         )
     return [found[name] or name for name in wanted]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from nearkin.errors import InputError, listing, suggestion
-from nearkin.tables.cell import fold, spelling
+from nearkin.tables.cell import text_key
 
 
 def name_key(name: str) -> str:
     """Return what 'Petal Length', 'petal_length' and 'PetalLength' share."""
-    return re.sub(r"[ _]", "", fold(spelling(name)))
+    return re.sub(r"[ _]", "", text_key(name))
 
 
 class Names:

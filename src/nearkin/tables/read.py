@@ -9,15 +9,25 @@ import numpy as np
 import pyarrow as pa
 
 from nearkin.errors import InputError
-from nearkin.tables.delimited import check_gzip_size, read_delimited
-from nearkin.tables.sheet import Sheet
+from nearkin.params.load import FileParams
+from nearkin.tables.arff import is_arff, read_arff
+from nearkin.tables.delimited import read_delimited
+from nearkin.tables.feature import Reading
+from nearkin.tables.sheet import Hints, Sheet
+from nearkin.tables.text import check_gzip_size, open_text
 
 __all__ = ["Sheet", "read_sheet", "stream_sheets"]
 
 
-def read_sheet(path: Path, expected: Sequence[str] = ()) -> Sheet:
-    """Read a whole file. `expected` are column names that help to find its header."""
-    sheets = list(_sheets(path, expected, whole=True))
+def read_sheet(
+    path: Path,
+    expected: Sequence[str] = (),
+    given: FileParams | None = None,
+    trained: Reading | None = None,
+) -> Sheet:
+    """Read a whole file. The other arguments are the `Hints`."""
+    hints = Hints(expected, given or FileParams(), trained or Reading())
+    sheets = list(_sheets(path, hints, whole=True))
     return replace(
         sheets[0],
         cells=pa.concat_tables(sheet.cells for sheet in sheets),
@@ -25,18 +35,23 @@ def read_sheet(path: Path, expected: Sequence[str] = ()) -> Sheet:
     )
 
 
-def stream_sheets(path: Path, expected: Sequence[str] = ()) -> Iterator[Sheet]:
+def stream_sheets(
+    path: Path,
+    expected: Sequence[str] = (),
+    given: FileParams | None = None,
+    trained: Reading | None = None,
+) -> Iterator[Sheet]:
     """Yield the rows of `read_sheet` in batches of a few megabytes, none of them empty."""
-    return _sheets(path, expected, whole=False)
+    return _sheets(path, Hints(expected, given or FileParams(), trained or Reading()), whole=False)
 
 
-def _sheets(path: Path, expected: Sequence[str], whole: bool) -> Iterator[Sheet]:
+def _sheets(path: Path, hints: Hints, whole: bool) -> Iterator[Sheet]:
     if not path.is_file():
         fault = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"{path} {fault}. Give the path of a CSV, xlsx or Parquet file.")
     is_empty = True
     try:
-        for sheet in _read_format(path, expected, whole):
+        for sheet in _read_format(path, hints, whole):
             if sheet.cells.num_rows:
                 is_empty = False
                 yield sheet
@@ -52,25 +67,26 @@ def _sheets(path: Path, expected: Sequence[str], whole: bool) -> Iterator[Sheet]
         raise InputError(f"{path} has no rows of data. Check that it was exported in full.")
 
 
-def _read_format(path: Path, expected: Sequence[str], whole: bool) -> Iterator[Sheet]:
+def _read_format(path: Path, hints: Hints, whole: bool) -> Iterator[Sheet]:
     with path.open("rb") as file:
         magic = file.read(5)
-    if magic.startswith(b"PK\x03\x04"):
+    if magic.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from nearkin.tables.workbook import read_workbook
 
-        return read_workbook(path, expected)
+        return read_workbook(path, hints)
     # A header may start with PAR1 too, but not with a control character after it.
     if magic.startswith(b"PAR1") and magic[4:] not in b"\t\r\n" and magic[4:] < b" ":
         from nearkin.tables.parquet import check_parquet_size, read_parquet
 
         if whole:
             check_parquet_size(path)
-        return read_parquet(path)
-    if magic.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(
-            f"{path} is an old or password-protected workbook. Save it as plain xlsx or CSV."
-        )
+        return read_parquet(path, hints)
     gzipped = magic.startswith(b"\x1f\x8b")
     if gzipped and whole:
         check_gzip_size(path)
-    return read_delimited(path, expected, gzipped)
+    return _read_text(path, hints, gzipped)
+
+
+def _read_text(path: Path, hints: Hints, gzipped: bool) -> Iterator[Sheet]:
+    with open_text(path, hints, gzipped) as file:
+        yield from read_arff(path, file) if is_arff(file) else read_delimited(path, file, hints)

@@ -1,14 +1,17 @@
 """Decide whether a column holds numbers, booleans or categories, or is best left out."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from nearkin.tables.cell import ALWAYS_GAPS, BOOLEAN_PAIRS, MAX_NUMBER, fold
-from nearkin.tables.column import Column, matches
+from nearkin.tables.cell import BOOLEAN_PAIRS, MAX_NUMBER, fold
+from nearkin.tables.column import Categories, Column, matches
 from nearkin.tables.feature import Feature
+from nearkin.tables.serials import is_counter, is_date, is_serial_number
+from nearkin.tables.sheet import DATES, INDEX
 
 IDENTIFIER = "an identifier"
 ROW_COUNTER = "a row counter"
@@ -19,15 +22,16 @@ CONSTANT = "the same in every row"
 _ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid|identifier)$|^id[ _])|[a-z](Id|ID)$")
 # These names mark an identifier only if no value repeats: an index may be a measurement.
 _SERIAL_NAME = re.compile(
-    r"(?i)^(index|idx|row|#|no\.|name|unnamed: 0|__index_level_0__)$"
+    r"(?i)^(index|idx|row|#|n[or]\.?|name|row[ _.]?names?|serial|s[lr]?[ _.]*no\.?)$"
     r"|^(row|record|serial|sample|case|account|order|customer|patient)[ _.]*(code )?"
     r"(number|num|no|nr|code|key|id)\.?$"
 )
+_INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     r"(?i)^((\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
     rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([T ,]+\d.*)?"
-    r"|\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?)$"
+    r"|-?\d+:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?)$"
 )
 _NUMBER_ADVICE = (
     " If the row is not data (units, totals), delete it. If the value means a gap, list it in "
@@ -38,18 +42,7 @@ _NUMBER_ADVICE = (
 class Encoded(NamedTuple):
     feature: Feature
     values: np.ndarray
-    merged: dict[str, str]
-
-
-def text_gap_words(columns: Iterable[Column]) -> frozenset[str]:
-    """Return the words that are gaps among text: NA is, if the file's numbers use it so."""
-    words = ALWAYS_GAPS
-    for column in columns:
-        values, is_word, found, _ = column.numbers
-        is_clean = 10 * is_word.sum() <= (~np.isnan(values)).sum()
-        if not found <= words and is_clean and holds_numbers(column):
-            words |= found
-    return words
+    categories: Categories | None = None
 
 
 def holds_numbers(column: Column) -> bool:
@@ -78,16 +71,29 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
     n_filled = int((~is_gap).sum())
     if not n_filled:
         return EMPTY
+    if reason := column.sheet.left_out.get(column.name):
+        return reason
     if fold(column.name) == "id":
         return IDENTIFIER
+    if _INDEX_NAME.fullmatch(column.name):
+        return INDEX
     if holds_numbers(column):
-        if not _is_whole(column):
-            return None
         if column.numbers.is_word.any():
-            return IDENTIFIER if _ID_NAME.search(column.name) else None
-        return _whole_number_reason(column, column.numbers.values[~is_gap], positions[~is_gap])
-    if matches(column.text.filter(~is_gap), _DATE).mean() > 0.9:
-        return "dates or times"
+            return IDENTIFIER if _is_whole(column) and _ID_NAME.search(column.name) else None
+        values = column.numbers.values[~is_gap]
+        if is_date(column, values):
+            return DATES
+        # The same duration is a whole number in one unit and not in another.
+        is_duration = pa.types.is_duration(column.sheet.cells.field(column.name).type)
+        if is_duration or not _is_whole(column):
+            return None
+        return _whole_number_reason(column, values, positions[~is_gap])
+    text = column.text.filter(~is_gap)
+    # A spreadsheet shows a date whose format was lost as a number of five digits.
+    if (is_dated := matches(text, _DATE)).any() and (
+        is_dated | matches(text, r"^\d{5}$")
+    ).mean() > 0.9:
+        return DATES
     n_distinct = len(np.unique(column.distinct[1][~is_gap]))
     if _is_named_as_identifier(column, n_distinct, n_filled):
         return IDENTIFIER
@@ -102,8 +108,9 @@ def encode(column: Column, words: Collection[str], as_category: bool) -> Encoded
     """Return a column as a feature, with its numbers or its categories' codes."""
     if not as_category:
         feature = Feature(column.name, missing=column.missing)
-        return Encoded(feature, column.checked_numbers(_NUMBER_ADVICE), {})
-    names, codes, merged = column.categories(words)
+        return Encoded(feature, column.checked_numbers(_NUMBER_ADVICE))
+    categories = column.categories(words)
+    names, codes, *_ = categories
     values = np.where(codes < 0, np.nan, codes)
     folded = tuple(map(fold, names[:3]))
     if folded[::-1] in BOOLEAN_PAIRS:  # Capitals sort first: Yes, no.
@@ -111,7 +118,7 @@ def encode(column: Column, words: Collection[str], as_category: bool) -> Encoded
     feature = Feature(
         column.name, "boolean" if folded in BOOLEAN_PAIRS else "category", names, column.missing
     )
-    return Encoded(feature, values, merged)
+    return Encoded(feature, values, categories)
 
 
 def _is_mostly_numbers(column: Column) -> bool:
@@ -140,24 +147,31 @@ def _is_mixed_codes(column: Column) -> bool:
 def _is_named_as_identifier(column: Column, n_distinct: int, n_filled: int) -> bool:
     if _ID_NAME.search(column.name):
         return 2 * n_distinct > n_filled
-    is_unnamed_index = column.name == "1" and column.sheet.has_header
-    return n_distinct == n_filled and (is_unnamed_index or bool(_SERIAL_NAME.search(column.name)))
+    is_named = _is_unnamed_first(column) or _SERIAL_NAME.search(column.name)
+    return n_distinct == n_filled and bool(is_named)
+
+
+def _is_first(column: Column) -> bool:
+    return column.name == column.sheet.cells.field(0).name
+
+
+def _is_unnamed_first(column: Column) -> bool:
+    """Tell whether a column stands where pandas and R write the index, with no name."""
+    sheet = column.sheet
+    return sheet.has_header and _is_first(column) and list(map(fold, sheet.header[:1])) == [""]
 
 
 def _whole_number_reason(column: Column, values: np.ndarray, positions: np.ndarray) -> str | None:
     if np.abs(values).max() > MAX_NUMBER:
         return None
-    n_distinct = len(np.unique(values))
+    n_distinct, is_first = len(np.unique(values)), _is_first(column)
     if _is_named_as_identifier(column, n_distinct, len(values)):
         return IDENTIFIER
-    # A counter stays one when the rows are shuffled, or some are set aside.
+    if _is_unnamed_first(column):
+        return INDEX
+    # A counter keeps in step with the file's rows, however many of those are set aside.
     offsets = values - positions
-    is_run = n_distinct == len(values) == np.ptp(values) + 1
-    if not is_run and np.ptp(offsets):
-        return None
-    start = values.min() if is_run else offsets[0]
-    # Ages 20 to 39 are a run too. One that starts high has to be long, and in the first column.
-    if start in (0, 1):
-        return ROW_COUNTER if len(values) >= 10 else None
-    is_first = column.name == column.sheet.cells.field(0).name
-    return ROW_COUNTER if len(values) >= 100 and is_first else None
+    is_in_step = len(values) >= 10 and offsets[0] in (0, 1) and not np.ptp(offsets)
+    if is_in_step or is_counter(values, n_distinct, is_first):
+        return ROW_COUNTER
+    return IDENTIFIER if is_serial_number(column, values, n_distinct, is_first) else None

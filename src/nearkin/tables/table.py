@@ -1,12 +1,12 @@
 """A table ready to learn from: numbers and codes, with what is needed to explain them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from nearkin.errors import count
-from nearkin.tables.feature import Feature
+from nearkin.tables.feature import Feature, Reading
 
 Role = Literal["number", "boolean", "category", "target", "group", "left out"]
 
@@ -38,6 +38,9 @@ class Table:
     columns: tuple[ColumnNote, ...]
     notes: tuple[str, ...]
     sha256: str
+    reading: Reading = field(default_factory=Reading)
+    # (n_rows,): each label as a number. None unless the target holds numbers and nothing else.
+    target_numbers: np.ndarray | None = None
 
     @property
     def description(self) -> str:

@@ -1,0 +1,39 @@
+"""Tell the user what was decided about the columns, and how to decide otherwise."""
+
+from collections.abc import Sequence
+
+from nearkin.errors import count, listing
+from nearkin.tables.cell import quoted
+from nearkin.tables.column import Categories
+from nearkin.tables.table import ColumnNote
+
+PADDED = "codes with leading zeros"
+
+
+def spelling_notes(name: str, categories: Categories) -> list[str]:
+    notes = []
+    if pairs := [f"{quoted(cell)} as {quoted(to)}" for cell, to in categories.merged.items()]:
+        notes.append(
+            f"In {name}, read {listing(pairs, most=3)}. To keep them apart, set load.merge to none."
+        )
+    if categories.apart:
+        notes.append(
+            f"In {name}, kept {listing(map(quoted, categories.apart))} apart, as codes. "
+            "If the differences are slips, set load.merge to case."
+        )
+    return notes
+
+
+def column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
+    left_out: dict[str, list[str]] = {}
+    for account in accounts:
+        if account.role == "left out":
+            left_out.setdefault(account.reason, []).append(account.name)
+    notes = [f"Left out {listing(names, most=10)}: {reason}." for reason, names in left_out.items()]
+    if padded := [account.name for account in accounts if account.reason == PADDED]:
+        notes.append(f"Read {listing(padded)} as {PADDED}. For numbers, use load.keep.")
+    gappy = [a for a in accounts if a.n_gaps and a.role in ("number", "boolean", "category")]
+    if gappy:
+        places = listing(f"{account.n_gaps:,} in {account.name}" for account in gappy)
+        notes.append(f"Found {count(sum(a.n_gaps for a in gappy), 'gap')}: {places}.")
+    return notes

@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nearkin import InputError, KNNClassifier, load_model
 from nearkin.archive import read_archive, write_archive
+from tests.projects import nearkin
 
 # Written by the first release, with k = 7. It must open in every later one.
 VERSION_1 = Path(__file__).parents[1] / "fixtures/iris-v1.nearkin"
@@ -18,6 +20,19 @@ def test_a_version_1_file_opens_and_predicts_as_a_fresh_fit_does(iris):
     assert model.explain(queries).equals(
         fresh.explain(queries).astype(model.explain(queries).dtypes)
     )
+
+
+def test_a_version_1_file_keeps_its_own_reading(tmp_path):
+    """The first release read 3% as 3 and aa as Aa. It wrote the predictions beside the model."""
+    path = VERSION_1.with_name("loans-v1.nearkin")
+    written = VERSION_1.with_name("loans-v1-predictions.csv")
+    expected = pd.read_csv(written, dtype=str, keep_default_na=False)
+    rows = expected.iloc[:, :4]
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    result = nearkin("predict", "--model", path, "--file", tmp_path / "new.csv")
+    assert result.stdout == written.read_text()
+    shares = expected.iloc[:, 5:].astype(float)
+    np.testing.assert_allclose(load_model(path).predict_proba(rows), shares, atol=1e-12)
 
 
 def test_the_file_opens_in_numpy_without_pickle(iris):

@@ -75,9 +75,6 @@ def _rows(
     A cell with line breaks in it may run on past the span. No other line is taken from `lines`.
     """
     taken: list[str] = []
-    edge = re.escape(separator)
-    # An even number of quotes after it puts it outside them.
-    bare = re.compile(rf'(?<![^{edge}]){null_text}(?=[{edge}\n](?:[^"]*"[^"]*")*[^"]*$)')
 
     def feed() -> Iterator[str]:
         size = 0
@@ -86,7 +83,8 @@ def _rows(
             _check_row_size(path, size)
             taken.append(line)
             line = line.replace("\t", " ").strip(" \n") + "\n" if separator == " " else line
-            yield bare.sub(_NULL, line) if null_text and len(taken) == 1 else line
+            is_marked = null_text and null_text in line
+            yield _with_nulls(line, separator, null_text, len(taken) > 1) if is_marked else line
         # The parser asks for a line after the last only if a quote is still open.
         taken.append("")
 
@@ -104,6 +102,14 @@ def _rows(
         if number not in span:
             break
     return rows, number
+
+
+def _with_nulls(line: str, separator: str, null_text: str, starts_in_quotes: bool) -> str:
+    edge = re.escape(separator)
+    parts = line.split('"')
+    for j in range(starts_in_quotes, len(parts), 2):
+        parts[j] = re.sub(rf"(?<![^{edge}]){null_text}(?=[{edge}\n])", _NULL, parts[j])
+    return '"'.join(parts)
 
 
 def _quotes_pair_up(lines: list[str], separator: str) -> bool:

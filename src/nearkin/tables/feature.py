@@ -21,15 +21,15 @@ class Reading:
     decimal: Literal[".", ","] | None = None
     percent: Percent = "fraction"
     # Columns written as 3%, none of it above 100%. A bare 3 there has most likely lost its sign.
-    with_percent_sign: tuple[str, ...] = ()
+    with_percent_sign: frozenset[str] = frozenset()
     # Columns of bare numbers that run up towards 100. A 3% there is 3, whatever `percent` says.
-    out_of_100: tuple[str, ...] = ()
+    out_of_100: frozenset[str] = frozenset()
     merge: Merge = "slips"
     # The user's own spellings of a gap in the target.
     missing_labels: tuple[str, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {k: sorted(v) if isinstance(v, frozenset) else v for k, v in vars(self).items()}
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any] | None) -> "Reading":

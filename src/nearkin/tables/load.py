@@ -147,8 +147,8 @@ def _reading(
         separator=sheet.separator or None,
         decimal="," if style.decimal == "," else None if style.unclear else ".",
         percent=choices.percent,
-        with_percent_sign=tuple(with_sign),
-        out_of_100=tuple(out_of_100),
+        with_percent_sign=frozenset(with_sign),
+        out_of_100=frozenset(out_of_100),
         merge=choices.merge,
         missing_labels=choices.missing.get(choices.target or "", ()),
     )

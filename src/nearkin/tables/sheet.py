@@ -122,7 +122,9 @@ def plain(column: pa.Field, cells: pa.ChunkedArray) -> pa.ChunkedArray:
         periods = pd.PeriodIndex.from_ordinals(
             cells.cast(pa.int64()).fill_null(np.iinfo(np.int64).min).to_numpy(), freq=frequency
         )
-        return pa.chunked_array([pa.array(periods.astype(str), pa.string(), mask=periods.isna())])
+        return pa.chunked_array(
+            [pa.array(list(map(str, periods)), pa.string(), mask=periods.isna())]
+        )
     if pa.types.is_duration(kind):
         ticks = cells.cast(pa.int64()).cast(pa.float64(), safe=False)
         return pc.divide(ticks, float(TICKS_PER_SECOND[kind.unit]))

@@ -47,7 +47,7 @@ def check_gzip_size(path: Path) -> None:
 
 def _encoding(path: Path, start: bytes, hints: Hints) -> str:
     # A table has too little prose to tell one code page from another, so only one is offered.
-    offered = (*_UNICODE, hints.trained.encoding or "cp1252")
+    offered = ("ascii", *_UNICODE, hints.trained.encoding or "cp1252")
     try:
         found = chardet.detect(
             start,
@@ -66,4 +66,4 @@ def _encoding(path: Path, start: bytes, hints: Hints) -> str:
             f"{path} is not a table in a known format, or is full of control characters. "
             "Save it as CSV, xlsx or Parquet, or if it is text, set load.encoding."
         )
-    return found
+    return found.replace("ascii", "utf-8")  # The same, until a later row has an accent.

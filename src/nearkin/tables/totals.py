@@ -16,7 +16,7 @@ _ADVICE = "Delete the row, or move it up if it is an ordinary one."
 
 def refuse_totals_word(sheet: Sheet, known: Iterable[str] = ()) -> None:
     """Refuse a last row headed Total, where no other row is and no `known` category is."""
-    if sheet.cells.num_rows < 3:
+    if sheet.row_numbers[-1] < 3 + sheet.has_header:
         return
     for name, cells in zip(sheet.cells.column_names, sheet.cells.columns, strict=True):
         last = as_text(cells[-1:])[0].as_py()

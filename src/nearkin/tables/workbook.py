@@ -47,8 +47,7 @@ def read_workbook(path: Path, hints: Hints) -> Iterator[Sheet]:
             _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             name, choice = _choose_worksheet(path, workbook, hints)
-            worksheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-            yield from _sheets(path, worksheet, hints, choice)
+            yield from _sheets(path, *_with_merges(path, workbook, name), hints, choice)
     except OverflowError:
         raise InputError(
             f"{path} has a cell formatted as a time, with a number too large to be one. "
@@ -67,8 +66,10 @@ def read_workbook(path: Path, hints: Hints) -> Iterator[Sheet]:
         ) from None
 
 
-def _sheets(path: Path, worksheet: CalamineSheet, hints: Hints, choice: str) -> Iterator[Sheet]:
-    merges, skip = _merges(path, worksheet), hints.given.skip or 0
+def _sheets(
+    path: Path, worksheet: CalamineSheet, merges: list[_Merge], hints: Hints, choice: str
+) -> Iterator[Sheet]:
+    skip = hints.given.skip or 0
     # Until the header is known, a heading over several columns must not name them all.
     downward = [merge._replace(right=merge.left) for merge in merges]
     head = list(islice(_values(worksheet, downward, skip), HEAD_ROWS))
@@ -150,12 +151,16 @@ def _row(number: int, values: list[Any], decimal: str) -> Row:
     )
 
 
-def _merges(path: Path, worksheet: CalamineSheet) -> list[_Merge]:
+def _with_merges(
+    path: Path, workbook: CalamineWorkbook, name: str
+) -> tuple[CalamineSheet, list[_Merge]]:
     try:
-        return [_Merge(*start, *end) for start, end in worksheet.merged_cell_ranges]
+        worksheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        return worksheet, [_Merge(*start, *end) for start, end in worksheet.merged_cell_ranges]
     except MergedCellsNotSupported:
+        worksheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         with zipfile.ZipFile(path) as archive, archive.open("content.xml") as xml:
-            return list(_ods_merges(xml, worksheet.name))
+            return worksheet, list(_ods_merges(xml, name))
 
 
 def _ods_merges(xml: IO[bytes], name: str) -> Iterator[_Merge]:

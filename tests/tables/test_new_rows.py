@@ -1,0 +1,105 @@
+"""New rows are read as the training rows were."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nearkin import InputError, KNNClassifier, KNNImputer
+from nearkin.params.load import FileParams
+from nearkin.tables import delimited
+from nearkin.tables.cell import typed_value
+from nearkin.tables.feature import Reading
+from nearkin.tables.match import label_codes, new_rows
+from nearkin.tables.read import read_sheet
+
+GERMAN = "income\trooms\ty\n17.500\t2,5\ta\n80.500\t3\tb\n"
+
+
+@pytest.fixture
+def read_after(load, saved):
+    """Return new rows' values, read by what a training table's saved reading says."""
+
+    def read_after(training, new, given=None, **settings):
+        table = load(training, **settings)
+        reading = Reading.from_json(json.loads(json.dumps(table.reading.to_json())))
+        assert reading == table.reading
+        names = [column.name for column in table.columns]
+        features = reading.applied_to(table.features)
+        parts = new_rows(saved(new, "new.csv"), features, names, table.target, given)
+        return np.vstack([values for _, values in parts]).tolist()
+
+    return read_after
+
+
+@pytest.mark.parametrize(
+    ("training", "new", "values"),
+    [
+        (GERMAN, "income\trooms\n85.500\t3\n", [[85500, 3]]),
+        (GERMAN, "income,rooms\n85.500,3\n", [[85500, 3]]),
+        (GERMAN, "income,rooms\n85.500,2.5\n", [[85.5, 2.5]]),
+        ('x,y\n"1,234.5",a\n7,b\n', 'x\n"2,500"\n', [[2500]]),
+        ("400,500,y\n1,2,a\n2,1,b\n", "500,400\n7,8\n", [[8, 7]]),
+        ("400,500,y\n1,2,a\n2,1,b\n", "300,700\n1,2\n2,1\n", [[300, 700], [1, 2], [2, 1]]),
+        ("rate,y\n0.03,a\n0.28,b\n", "rate\n7%\n28 %\n", [[0.07], [0.28]]),
+        ("rate,y\n3%,a\n28%,b\n", "rate\n0.07\n28%\n", [[0.07], [0.28]]),
+        ("rate,y\n3,a\n28,b\n", "rate\n7%\n", [[7]]),
+        ("on,y\n0,a\n1,b\n", "on\nTrue\nFALSE\n", [[1], [0]]),
+    ],
+)
+def test_the_model_settles_what_a_new_file_cannot_show(read_after, training, new, values):
+    assert read_after(training, new) == values
+
+
+def test_a_first_row_like_the_positions_is_data_if_training_had_no_header(read_after):
+    assert read_after("5,2,a\n7,1,b\n", "1,2\n3,4\n", target="last") == [[1, 2], [3, 4]]
+
+
+def test_the_user_overrules_the_model(read_after):
+    assert read_after(GERMAN, "income\trooms\n85.500\t3\n", FileParams(decimal=".")) == [[85.5, 3]]
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8"])
+def test_the_training_files_code_page_is_remembered(read_after, encoding):
+    training = "city,y\nМосква,a\nТверь,b\n".encode("cp1251")
+    assert read_after(training, "city\nТверь\n".encode(encoding), encoding="cp1251") == [[1]]
+
+
+def test_typed_values_follow_the_training_file_too(load):
+    assert typed_value("85.500", load(GERMAN).features[0]) == 85500
+    with pytest.raises(InputError, match="would be 300%"):
+        typed_value("3", load("rate,y\n3%,a\n28%,b\n").features[0])
+
+
+@pytest.mark.parametrize("last", ["Total,1,1", ",250,150"])
+def test_a_totals_row_is_not_predicted(read_after, monkeypatch, last):
+    monkeypatch.setattr(delimited, "BLOCK_SIZE", 100)
+    with pytest.raises(InputError, match=r"row 102.* totals row"):
+        read_after("a,b,y\n1,2,a\n2,1,b\n", "id,a,b\n" + "p,2.5,1.5\n" * 100 + last)
+
+
+def test_test_labels_are_read_as_the_training_labels_were(load, saved):
+    table = load("x,y\n1,a\n2,b\n3,unknown\n", missing=["unknown"])
+    sheet = read_sheet(saved("x,y\n1,b.\n2,a.\n3,unknown\n", "test.csv"))
+    assert label_codes(sheet, "y", table.classes, reading=table.reading).tolist() == [1, 0, -2]
+
+
+@pytest.mark.parametrize("fitted", [bool, "boolean", int, object])
+@pytest.mark.parametrize("asked", [bool, int, float, object])
+def test_booleans_and_zero_one_are_the_same_values(fitted, asked):
+    X = pd.DataFrame({"on": [True, False]})
+    model = KNNClassifier(1).fit(X.astype(fitted), ["a", "b"])
+    assert model.predict(X.astype(asked)).tolist() == ["a", "b"]
+
+
+def test_a_question_mark_leaves_a_frames_numbers_as_numbers():
+    X = pd.DataFrame({"x": ["1.5", "?", "2.5"], "z": [1, 2, 3]})
+    assert KNNImputer(2).fit_transform(X)[:, 0].tolist() == [1.5, 2, 2.5]
+
+
+def test_a_word_among_a_frames_numbers_is_named():
+    X = pd.DataFrame({"x": [*map(str, range(20)), "about 5"]})
+    with pytest.raises(InputError, match="Column x holds numbers, but also 'about 5'"):
+        KNNImputer().fit(X)
+    KNNImputer().fit(X.astype("category"))

@@ -10,7 +10,7 @@ from nearkin import InputError, KNNClassifier, KNNImputer
 from nearkin.params.load import FileParams
 from nearkin.tables import delimited
 from nearkin.tables.cell import typed_value
-from nearkin.tables.feature import Reading
+from nearkin.tables.feature import Feature, Reading
 from nearkin.tables.match import label_codes, new_rows
 from nearkin.tables.read import read_sheet
 
@@ -45,6 +45,7 @@ def read_after(load, saved):
         ("rate,y\n0.03,a\n0.28,b\n", "rate\n7%\n28 %\n", [[0.07], [0.28]]),
         ("rate,y\n3%,a\n28%,b\n", "rate\n0.07\n28%\n", [[0.07], [0.28]]),
         ("rate,y\n3,a\n28,b\n", "rate\n7%\n", [[7]]),
+        ("pool,y\nNA,a\nok,b\n", 'pool\n"ok"\nNA\n', [[1], [0]]),
         ("on,y\n0,a\n1,b\n", "on\nTrue\nFALSE\n", [[1], [0]]),
     ],
 )
@@ -54,6 +55,17 @@ def test_the_model_settles_what_a_new_file_cannot_show(read_after, training, new
 
 def test_a_first_row_like_the_positions_is_data_if_training_had_no_header(read_after):
     assert read_after("5,2,a\n7,1,b\n", "1,2\n3,4\n", target="last") == [[1, 2], [3, 4]]
+
+
+def test_an_unusual_separator_is_remembered(read_after):
+    assert read_after("a:b:y\n1:2:p\n2:1:q\n", "b:a\n3:4\n", separator=":") == [[4, 3]]
+
+
+def test_a_model_of_format_1_takes_durations_as_they_are_stored(tmp_path):
+    pd.DataFrame({"wait": pd.to_timedelta([2], "s").as_unit("ms")}).to_parquet(tmp_path / "t")
+    for reading, value in [(Reading(), 2), (Reading.from_json(None), 2000)]:
+        [(_, values)] = new_rows(tmp_path / "t", reading.applied_to([Feature("wait")]))
+        assert values.tolist() == [[value]]
 
 
 def test_the_user_overrules_the_model(read_after):

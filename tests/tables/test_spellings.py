@@ -40,6 +40,7 @@ def test_codes_stay_as_written(load, codes):
         ("a", "a.", "b"),
         (">50K", ">50K.", "<=50K"),
         ("1", "1.0", "2"),
+        ("1", "1.0", "other"),
     ],
 )
 def test_a_slip_merges_unless_told_otherwise(load, usual, slip, other):
@@ -73,6 +74,11 @@ def test_a_rare_word_is_a_gap_as_among_the_numbers_unless_told_otherwise(load):
     assert load(text).classes == ("AS", "EU")
     assert "load.not_missing" in load(text).notes[0]
     assert load(text, not_missing={"y": ["NA"]}).classes == ("AS", "EU", "NA")
+    assert load(text, not_missing=["NA"]).classes == ("AS", "EU", "NA")
+
+
+def test_bands_that_end_in_a_dash_are_no_losses(load_column):
+    assert load_column(["50-", "55-"] * 3).features[0].kind == "category"
 
 
 def test_a_question_mark_can_be_a_class(load):
@@ -82,9 +88,11 @@ def test_a_question_mark_can_be_a_class(load):
 @pytest.mark.parametrize("separator", [",", " ", "\t"])
 def test_in_a_quoted_file_only_a_bare_na_is_a_gap(saved, separator):
     rows = [['"x"', '"land"'], ["1.5", '"DE"'], ["2.5", "NA"], ["3.5", '"NA"'], ["NA", '"a,NA,b"']]
-    frame = read_table(saved("".join(separator.join(row) + "\n" for row in rows)))
+    path = saved("".join(separator.join(row) + "\n" for row in rows))
+    frame = read_table(path)
     assert frame.land.fillna("gap").tolist() == ["DE", "gap", "NA", "a,NA,b"]
     np.testing.assert_array_equal(frame.x, [1.5, 2.5, 3.5, np.nan])
+    assert read_table(path, not_missing="NA").land[1] == "NA"
 
 
 def test_read_table_takes_the_settings_and_names_them_in_its_errors(saved):

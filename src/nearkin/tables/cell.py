@@ -171,10 +171,12 @@ def slip_keys(spellings: Collection[str], merge: Merge) -> list[str]:
     if merge != "slips" or len(set(keys)) == len(keys):
         return keys
     values = set(keys) - GAP_WORDS
-    if values in _INITIALS or all(re.fullmatch(r"-?[0-9]+", key) for key in values):
+    if values in _INITIALS:
         return keys
     pairs = list(zip(spellings, keys, strict=True))
     codes = {key for text, key in pairs if not _is_word(text)}
+    if not any(re.fullmatch(r"-?[0-9]+[.,][0-9]+", key) for key in values):
+        codes = {key for key in codes if not re.fullmatch(r"-?[0-9]+", key)}
     return [_code_key(text) if key in codes else key for text, key in pairs]
 
 

@@ -6,6 +6,7 @@ from nearkin.errors import InputError
 from nearkin.params.load import LoadParams, Merge, Percent, Words
 from nearkin.tables.cell import fold
 from nearkin.tables.column import Column
+from nearkin.tables.roles import holds_numbers
 from nearkin.tables.sheet import Sheet
 
 
@@ -48,11 +49,15 @@ def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choi
     categorical = {names.require(name, "load.categorical") for name in params.categorical}
     missing = _by_column(sheet, params.missing, "load.missing")
     not_missing = _by_column(sheet, params.not_missing, "load.not_missing")
+    if params.not_missing and not isinstance(params.not_missing, dict):
+        # Among measurements, a word that is no gap could only be an error.
+        for name in sheet.cells.column_names:
+            if name not in (target, *categorical) and holds_numbers(Column(sheet, name)):
+                del not_missing[name]
     # A word may be a gap everywhere but in one column.
-    for name, words in not_missing.items():
-        if words and not isinstance(params.missing, dict):
-            kept = set(map(fold, words))
-            missing[name] = tuple(word for word in missing[name] if fold(word) not in kept)
+    if not isinstance(params.missing, dict):
+        for name, words in not_missing.items():
+            missing[name] = tuple(w for w in missing[name] if fold(w) not in map(fold, words))
 
     if both := sorted(drop & keep):
         raise InputError(f"{both[0]} is in both load.drop and load.keep. Remove it from one.")

@@ -64,7 +64,9 @@ class Column:
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
-        return self.sheet.column(self.name)
+        cells, null_text = self.sheet.column(self.name), self.sheet.null_text
+        is_value = null_text and fold(null_text) in map(fold, self.not_missing)
+        return cells.fill_null(null_text) if is_value else cells
 
     @cached_property
     def text(self) -> pa.ChunkedArray:
@@ -110,6 +112,17 @@ class Column:
             row = int(is_bare.argmax())
             fault = sign_fault(self.text[row].as_py(), self.numbers.values[row])
             raise InputError(f"{self.sheet.place(row, self.name)}: {fault}")
+
+    @cached_property
+    def is_whole(self) -> bool:
+        values = self.numbers.values
+        return not (np.floor(values) < values).any()
+
+    @cached_property
+    def is_padded(self) -> bool:
+        """Whether the numbers are whole, and some have leading zeros."""
+        is_candidate = _is_text(self.cells) and self.is_whole
+        return is_candidate and bool(matches(self.text, r"^0[0-9]+$").any())
 
     def is_gap(self, words: Collection[str]) -> np.ndarray:
         """Mark the cells that are among the folded `words`."""

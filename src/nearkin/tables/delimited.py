@@ -134,7 +134,8 @@ def _split_head(path: Path, file: TextIO, hints: Hints) -> tuple[str, list[Row],
     keys = header_keys(hints.expected)
     sample = [line for line in lines if not line.isspace()]
     given = hints.given.separator
-    candidates = MARKS.get(given, given) if given else _SEPARATORS
+    usual = dict.fromkeys(_SEPARATORS + (hints.trained.separator or ""))
+    candidates = [MARKS.get(given, given)] if given else usual
     separator = max(candidates, key=lambda separator: _fit(sample, separator, keys))
     span = range(first, first + len(lines))
     head, _ = _rows(path, chain(lines, _lines(path, file)), separator, span)

@@ -19,6 +19,9 @@ class Reading:
     encoding: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
+    # Whether the file told a bare NA, which is a gap, from one in quotes.
+    quotes_text: bool = False
+    durations: Literal["seconds", "as stored"] = "seconds"
     percent: Percent = "fraction"
     # Columns written as 3%, none of it above 100%. A bare 3 there has most likely lost its sign.
     with_percent_sign: frozenset[str] = frozenset()
@@ -35,7 +38,7 @@ class Reading:
     def from_json(cls, content: Mapping[str, Any] | None) -> "Reading":
         """Check and return a saved reading. Models of format 1 have none, and all read alike."""
         if content is None:
-            return cls(percent="number", merge="case")
+            return cls(durations="as stored", percent="number", merge="case")
         return TypeAdapter(cls).validate_python(content)
 
     def applied_to(self, features: Iterable["Feature"]) -> tuple["Feature", ...]:

@@ -106,7 +106,7 @@ class _Head:
             for cell, tally in zip(row, self.tallies, strict=True)
         )  # fmt: skip
         if is_far:
-            return is_sorted or is_rounder or has_name
+            return is_even or is_rounder or (len(below) > 3 and (is_sorted or has_name))
         if is_even:
             return is_rounder or has_name or len(names) > 4
         return bool(is_sorted and is_rounder and has_name)

@@ -146,6 +146,7 @@ def _reading(
         encoding=encoding,
         separator=sheet.separator or None,
         decimal="," if style.decimal == "," else None if style.unclear else ".",
+        quotes_text=sheet.null_text == "NA",
         percent=choices.percent,
         with_percent_sign=frozenset(with_sign),
         out_of_100=frozenset(out_of_100),

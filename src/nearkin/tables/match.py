@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from nearkin.errors import InputError, count, listing, suggestion
 from nearkin.params.load import FileParams
@@ -12,7 +13,7 @@ from nearkin.tables.cell import BOOLEAN_PAIRS, category_coder
 from nearkin.tables.column import Column
 from nearkin.tables.feature import Feature, Reading
 from nearkin.tables.read import stream_sheets
-from nearkin.tables.sheet import Sheet
+from nearkin.tables.sheet import Sheet, period_frequency
 from nearkin.tables.totals import Sums, refuse_totals_word
 
 NO_LABEL = -2
@@ -60,6 +61,8 @@ def feature_values(
     """
     wanted = [feature.name for feature in features]
     layouts = [wanted, all_names, [name for name in all_names if name != target]]
+    if features[0].reading.durations == "as stored":
+        sheet = _as_stored(sheet)
     values = np.empty((sheet.cells.num_rows, len(features)))
     for j, name in enumerate(_locate(sheet, wanted, layouts)):
         feature = features[j]
@@ -67,7 +70,7 @@ def feature_values(
             styled = replace(sheet, style=sheet.style.for_feature(feature))
             values[:, j] = _numbers(Column(styled, name, feature.missing), feature)
         else:
-            values[:, j] = _codes(Column(sheet, name), feature)
+            values[:, j] = _codes(sheet, name, feature)
     return values
 
 
@@ -82,7 +85,7 @@ def label_codes(
     [name] = _locate(sheet, [target], [all_names or sheet.cells.column_names])
     reading = reading or Reading()
     feature = Feature(target, "category", tuple(classes), reading.missing_labels, reading)
-    codes = _codes(Column(sheet, name), feature)
+    codes = _codes(sheet, name, feature)
     return np.nan_to_num(codes, nan=NO_LABEL).astype(np.int32)
 
 
@@ -96,7 +99,18 @@ def _numbers(column: Column, feature: Feature) -> np.ndarray:
     return values
 
 
-def _codes(column: Column, feature: Feature) -> np.ndarray:
+def _as_stored(sheet: Sheet) -> Sheet:
+    """Return the sheet with its durations and periods as the integers that Parquet holds."""
+    cells = sheet.cells
+    for j, field in enumerate(cells.schema):
+        if pa.types.is_duration(field.type) or period_frequency(field):
+            cells = cells.set_column(j, field.name, cells[j].cast(pa.int64()))
+    return replace(sheet, cells=cells)
+
+
+def _codes(sheet: Sheet, name: str, feature: Feature) -> np.ndarray:
+    # If the training file wrote a category NA with no quotes, so may this one.
+    column = Column(sheet, name, not_missing=() if feature.reading.quotes_text else ("NA",))
     cells, positions = column.distinct
     return np.fromiter(map(category_coder(feature), cells.to_pylist()), float)[positions]
 

@@ -49,12 +49,12 @@ def holds_numbers(column: Column) -> bool:
     """Tell whether a column is one of numbers, faults and all, and not of codes such as 007."""
     if not _is_mostly_numbers(column) or _is_mixed_codes(column):
         return False
-    return not (_is_whole(column) and matches(column.text, r"^0[0-9]+$").any())
+    return not column.is_padded and not _is_bands(column)
 
 
 def holds_padded_numbers(column: Column) -> bool:
     """Tell whether only leading zeros stop a column from being one of numbers."""
-    return not column.numbers.is_word.any() and not holds_numbers(column)
+    return not column.numbers.is_word.any() and column.is_padded
 
 
 def gaps(column: Column, words: Collection[str]) -> np.ndarray:
@@ -79,13 +79,13 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
         return INDEX
     if holds_numbers(column):
         if column.numbers.is_word.any():
-            return IDENTIFIER if _is_whole(column) and _ID_NAME.search(column.name) else None
+            return IDENTIFIER if column.is_whole and _ID_NAME.search(column.name) else None
         values = column.numbers.values[~is_gap]
         if is_date(column, values):
             return DATES
         # The same duration is a whole number in one unit and not in another.
         is_duration = pa.types.is_duration(column.sheet.cells.field(column.name).type)
-        if is_duration or not _is_whole(column):
+        if is_duration or not column.is_whole:
             return None
         return _whole_number_reason(column, values, positions[~is_gap])
     text = column.text.filter(~is_gap)
@@ -130,16 +130,19 @@ def _is_mostly_numbers(column: Column) -> bool:
     return len(np.unique(values[is_number])) > 5 * n_different_words
 
 
-def _is_whole(column: Column) -> bool:
+def _is_bands(column: Column) -> bool:
+    """Tell ages 50- and 55-, or answers (1) and (2), from an account's losses."""
     values = column.numbers.values
-    return not (np.floor(values) < values).any()
+    if (values > 0).any() or 2 * len(column.distinct[0]) > len(values):
+        return False
+    return bool(matches(column.text, r"^\(?[0-9]+[-)]$").sum() == (~np.isnan(values)).sum())
 
 
 def _is_mixed_codes(column: Column) -> bool:
     """Tell tickets (113803, PC 17599, A/5 21171) from measurements with a few slips."""
     values, is_word, _, n_different_words = column.numbers
     n_numbers, n_words = (~np.isnan(values)).sum(), is_word.sum()
-    if n_different_words < 5 or not 0 < n_numbers <= 6 * n_words or not _is_whole(column):
+    if n_different_words < 5 or not 0 < n_numbers <= 6 * n_words or not column.is_whole:
         return False
     return 2 * len(column.distinct[0]) > n_numbers + n_words
 

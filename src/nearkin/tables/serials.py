@@ -20,19 +20,19 @@ _DATE_DIGITS = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
 def is_counter(values: np.ndarray, n_distinct: int, is_first: bool) -> bool:
     """Tell whether numbers count rows, though some be missing, shuffled, or counted again."""
     n_rows, low, span = len(values), values.min(), np.ptp(values) + 1
-    if n_rows < 10:
+    if n_rows < 10 or low < 0 or (n_distinct < n_rows and (low > 1 or n_distinct < 32)):
         return False
     steps = np.diff(values)
     if n_distinct < n_rows:
-        # Hours, days and months count up and start again too, but sooner.
-        is_long = n_distinct > 31 and (is_first or 3 * n_distinct > n_rows) and span != 60
-        return bool(is_long and low <= 1 and 2 * np.count_nonzero(steps == 1) > n_rows)
+        # Hours, days and months count up and start again too, but sooner and more often.
+        is_long = (is_first or 3 * n_distinct > n_rows) and span != 60
+        return bool(is_long and 2 * np.count_nonzero(steps == 1) > n_rows)
 
     is_sorted = (steps > 0).all() or (steps < 0).all()
     # Measurements this close together would be expected to coincide so many times.
     n_coincidences = n_rows**2 / (2 * span)
     is_dense = 2 * n_rows >= span
-    if 0 <= low <= max(1, span / 10):
+    if low <= max(1, span / 10):
         if is_dense:
             return bool(n_rows == span or n_rows >= 20 or (is_first and is_sorted))
         return bool(n_coincidences >= (5 if is_first and is_sorted else 20))
@@ -40,7 +40,7 @@ def is_counter(values: np.ndarray, n_distinct: int, is_first: bool) -> bool:
     is_serial = low > 2100 or (low > 100 and low % 100 == 1 and low not in (1901, 2001))
     if is_serial and (is_first or is_sorted) and is_dense:
         return True
-    return bool(n_rows >= 100 and (is_first or is_sorted) and (is_dense or n_coincidences >= 20))
+    return bool(n_rows >= 100 and is_first and (is_dense or n_coincidences >= 20))
 
 
 def is_serial_number(column: Column, values: np.ndarray, n_distinct: int, is_first: bool) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from nearkin.errors import InputError
 from nearkin.tables.cell import fold, quoted
 from nearkin.tables.column import Column
-from nearkin.tables.sheet import Sheet, as_text
+from nearkin.tables.sheet import Sheet
 
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt):?")
 _ADVICE = "Delete the row, or move it up if it is an ordinary one."
@@ -19,8 +19,12 @@ def refuse_totals_word(sheet: Sheet, known: Iterable[str] = ()) -> None:
     if sheet.row_numbers[-1] < 3 + sheet.has_header:
         return
     for name, cells in zip(sheet.cells.column_names, sheet.cells.columns, strict=True):
-        last = as_text(cells[-1:])[0].as_py()
-        if not _TOTALS.fullmatch(word := fold(last)) or word in map(fold, known):
+        last = cells[-1].as_py() if "string" in str(cells.type) else None
+        if (
+            not isinstance(last, str)
+            or not _TOTALS.fullmatch(word := fold(last))
+            or word in map(fold, known)
+        ):
             continue
         if Column(sheet, name).is_gap([word]).sum() == 1:
             place = sheet.place(-1, name)

@@ -55,6 +55,11 @@ def test_a_new_column_never_replaces_one_of_the_input(saved):
     assert cells.to_pylist() == [{"x": "1", "prediction": "old", "prediction_2": "new"}]
 
 
+def test_columns_with_no_header_are_written_under_their_positions(saved, capfd):
+    write_sheets([with_columns(read_sheet(saved("1.5,a\n")), {"p": np.array([1])})], None)
+    assert capfd.readouterr().out == "1,2,p\n1.5,a,1\n"
+
+
 def test_filling_gaps_changes_nothing_else(saved, tmp_path):
     sheet = read_sheet(saved("id,x,color,note\n007,1.50,?, NA \n008,NA,RED,\n"))
     features = [Feature("x"), Feature("color", "category", ("blue", "red"))]

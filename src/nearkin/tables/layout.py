@@ -102,7 +102,7 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
         notes=tuple(notes),
         style=number_style(cells, hints, separator),
         separator=separator,
-        header=tuple(header.cells[:width]),
+        header=() if position is None else tuple(header.cells[:width]),
         left_out={names[0]: INDEX} if has_row_names else {},
     )
     return Layout(blank, names, start)

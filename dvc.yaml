@@ -1,140 +1,75 @@
-# Settings are in params.yaml. Each stage lists its inputs, and then all the code it imports.
+# Settings are in params.yaml. Each stage lists its inputs, and then the packages it imports.
 stages:
   load:
     cmd: python -m stages.load
-    deps:
-      - ${load.path}
-      - stages/load.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    params: [load, split.group]
-    outs:
-      - data/derived/table.npz
-      - data/derived/columns.csv
+    deps: [
+      "${load.path}",
+      stages/load.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+    ]
+    params: [load, split.group, split.time]
+    outs: [data/derived/table.npz, data/derived/columns.csv]
 
   scale:
     cmd: python -m stages.scale
-    deps:
-      - data/derived/table.npz
-      - stages/scale.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
+    deps: [
+      data/derived/table.npz,
+      stages/scale.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+    ]
     params: [scale]
-    outs:
-      - data/derived/scaled.npz
-      - data/derived/scaler.json
+    outs: [data/derived/scaled.npz, data/derived/scaler.json]
 
   encode:
     cmd: python -m stages.encode
-    deps:
-      - data/derived/table.npz
-      - data/derived/scaled.npz
-      - stages/encode.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    outs:
-      - data/derived/encoded.npz
-      - data/derived/mapping.json
+    deps: [
+      data/derived/table.npz, data/derived/scaled.npz,
+      stages/encode.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+    ]
+    outs: [data/derived/encoded.npz, data/derived/mapping.json]
 
   split:
     cmd: python -m stages.split
-    deps:
-      - data/derived/encoded.npz
-      - data/derived/mapping.json
-      - stages/split.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/selection/__init__.py
-      - src/nearkin/selection/splits.py
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    params: [split]
-    outs:
-      - data/derived/splits.npz
+    deps: [
+      data/derived/encoded.npz, data/derived/mapping.json,
+      stages/split.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/selection,
+    ]
+    params: [split, sweep.variants, select_k.score]
+    outs: [data/derived/splits.npz, data/derived/needed.json]
 
   sweep:
     cmd: python -m stages.sweep
-    deps:
-      - data/derived/encoded.npz
-      - data/derived/mapping.json
-      - data/derived/splits.npz
-      - stages/sweep.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/neighbors
-      - src/nearkin/selection
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
+    deps: [
+      data/derived/encoded.npz, data/derived/mapping.json, data/derived/splits.npz,
+      data/derived/needed.json,
+      stages/sweep.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+    ]
     params: [sweep, scale, impute]
-    outs:
-      - data/derived/predictions.npz
-      - data/derived/tallies.npz
+    outs: [data/derived/predictions.npz, data/derived/tallies.npz]
     plots:
       - metrics/sweep.csv:
           cache: false
           template: heatmap
           x: k
           y: split
-          title: Accuracy of each split at each k
+          title: Each split's score at each k
 
   select_k:
     cmd: python -m stages.select_k
-    deps:
-      - data/derived/encoded.npz
-      - data/derived/mapping.json
-      - data/derived/splits.npz
-      - data/derived/tallies.npz
-      - stages/select_k.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/selection
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    params: [select_k, sweep]
-    outs:
-      - data/derived/outcome.json
+    deps: [
+      data/derived/encoded.npz, data/derived/mapping.json, data/derived/splits.npz,
+      data/derived/tallies.npz,
+      stages/select_k.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/selection,
+    ]
+    params: [select_k, sweep.class_weight]
+    outs: [data/derived/outcome.json]
     metrics:
       - metrics/summary.json:
           cache: false
@@ -144,137 +79,89 @@ stages:
           template: k_curve
           x: k
           y: score
-          y_label: mean score
-          title: Mean score by k
+          title: Mean score by k, and the baseline
 
   impute:
     cmd: python -m stages.impute
-    deps:
-      - ${load.path}
-      - data/derived/table.npz
-      - data/derived/scaler.json
-      - stages/impute.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/neighbors
-      - src/nearkin/model/__init__.py
-      - src/nearkin/model/fill.py
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    params: [load, split.group, impute]
-    outs:
-      - data/derived/imputed.csv
-      - data/derived/fills.npz
+    deps: [
+      "${load.path}", data/derived/table.npz, data/derived/scaler.json,
+      stages/impute.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/neighbors, src/nearkin/model,
+    ]
+    params: [load, split.group, split.time, impute]
+    outs: [data/derived/imputed.csv, data/derived/fills.npz]
 
   evaluate:
     cmd: python -m stages.evaluate
-    deps:
-      - data/derived/table.npz
-      - data/derived/scaler.json
-      - data/derived/encoded.npz
-      - data/derived/splits.npz
-      - data/derived/predictions.npz
-      - data/derived/outcome.json
-      - data/derived/fills.npz
-      - stages/evaluate.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/neighbors
-      - src/nearkin/selection
-      - src/nearkin/model
-      - src/nearkin/report/__init__.py
-      - src/nearkin/report/checks.py
-      - src/nearkin/report/evaluate.py
-      - src/nearkin/report/findings.py
-      - src/nearkin/report/text.py
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
-    params: [evaluate, sweep, scale, impute]
-    outs:
-      - models/model.nearkin
-      - data/derived/findings.npz
+    deps: [
+      data/derived/table.npz, data/derived/scaled.npz, data/derived/splits.npz,
+      data/derived/tallies.npz, data/derived/predictions.npz, data/derived/outcome.json,
+      data/derived/fills.npz,
+      stages/evaluate.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/evaluation,
+    ]
+    params: [evaluate, sweep.class_weight]
+    outs: [models/model.nearkin, data/derived/findings.npz, data/derived/validation.csv]
     plots:
+      - plots/predictions.csv:
+          cache: false
+          template: charts
+          x: x
+          y: y
+          title: Validation predictions at the selected k
+      - metrics/features.csv:
+          cache: false
+          template: shares
+          x: share
+          y: feature
+          title: Each column's share of the distance
       - plots/confusion.csv:
           cache: false
           template: confusion_counts
           x: predicted
           y: actual
-          title: Confusion matrix at the selected k
+          title: Confusion matrix at the selected k, by class or band
       - metrics/classes.csv:
           cache: false
           template: bar_horizontal
           x: F1
           y: class
-          title: F1 by class at the selected k
+          title: F1 at the selected k, by class or band
 
   # This stage exists only while test.files names a file.
   test:
     foreach: ${test.files}
     do:
       cmd: python -m stages.test
-      deps:
-        - ${item}
-        - models/model.nearkin
-        - stages/test.py
-        - stages/__init__.py
-        - src/nearkin/tables
-        - src/nearkin/features
-        - src/nearkin/neighbors
-        - src/nearkin/selection
-        - src/nearkin/model
-        - src/nearkin/__init__.py
-        - src/nearkin/archive.py
-        - src/nearkin/errors.py
-        - src/nearkin/files.py
-        - src/nearkin/params
-        - src/nearkin/version.py
-        - src/nearkin/pipeline
+      deps: [
+        "${item}", models/model.nearkin,
+        stages/test.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+        src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+        src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+        src/nearkin/evaluation,
+      ]
       params: [test]
-      outs:
-        - metrics/test_details.json
+      outs: [metrics/test_details.json]
       metrics:
         - metrics/test.json:
             cache: false
 
+  # It depends on the whole metrics folder, since the test scores are not always there.
   report:
     cmd: python -m stages.report
-    deps:
-      - data/derived/table.npz
-      - data/derived/tallies.npz
-      - data/derived/outcome.json
-      - data/derived/findings.npz
-      - metrics  # the whole folder, since the test scores are not always there
-      - stages/report.py
-      - stages/__init__.py
-      - src/nearkin/tables
-      - src/nearkin/features
-      - src/nearkin/selection
-      - src/nearkin/report
-      - src/nearkin/__init__.py
-      - src/nearkin/archive.py
-      - src/nearkin/errors.py
-      - src/nearkin/files.py
-      - src/nearkin/params
-      - src/nearkin/version.py
-      - src/nearkin/pipeline
+    deps: [
+      data/derived/table.npz, data/derived/tallies.npz, data/derived/outcome.json,
+      data/derived/findings.npz, metrics,
+      stages/report.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/selection, src/nearkin/evaluation, src/nearkin/report,
+    ]
     params: [load, scale, impute, split, sweep, select_k, evaluate, test]
-    outs:
-      - plots/k_curve.png
-      - plots/heatmap.png
-      - plots/confusion_fixed_k.png
-      - plots/confusion_best_k.png
-      - plots/scatter_3d.png
-      - plots/regions.png
-      - plots/report.html
+    outs: [
+      plots/report.html, plots/k_curve.png, plots/heatmap.png, plots/variants.png,
+      plots/features.png, plots/predictions.png, plots/confusion_fixed_k.png,
+      plots/confusion_best_k.png, plots/scatter_3d.png, plots/regions.png,
+    ]

@@ -1,6 +1,7 @@
 load:
   path: data/raw/Iris.csv  # a CSV, workbook, Parquet or ARFF file
   target: Species          # the column to predict: its name, its number, first or last
+  task: null               # classes or numbers; null decides from the target
   drop: [Id]               # columns to leave out
   keep: []                 # columns to use although they look like ids, text or dates
   categorical: []          # columns of numbers that are really categories
@@ -26,22 +27,26 @@ split:
   n_splits: 10             # for kfold, a multiple of n_folds
   test_size: 0.3           # the share that repeated holds out
   n_folds: 5               # the folds in each repeat of kfold
-  stratify: true           # keep each class's share the same on both sides
-  group: null              # a column whose groups stay on one side, or duplicates
+  stratify: true           # keep each class's, or band's, share the same on both sides
+  group: null              # a column whose groups stay on one side; duplicates; false; null decides
+  time: null               # a column to split forward in time by; row; false; null decides
+  gap: 0                   # the rows between training and validation, in time
   seed: 0                  # any whole number, from 0
 
 sweep:
+  variants: [plain]        # any of plain, learned and adjusted
   k_min: 1                 # the smallest k to try
   k_max: 15                # the largest
-  k_step: 1                # 2 gives odd k
-  distances: [euclidean]   # any of euclidean, manhattan, minkowski, chebyshev, hamming
-  p: 3                     # the exponent of minkowski, from 1
-  weights: [uniform]       # uniform, distance or both
-  class_weight: null       # null, or balanced to give every class the same say
+  k_step: 1                # 2 gives odd k, and auto takes longer steps past 15
+  distances: [euclidean]   # euclidean, manhattan, minkowski, chebyshev, hamming, cosine; null decides
+  p: 2                     # the exponent of minkowski, from 1
+  weights: [uniform]       # uniform, distance, triangular; null decides
+  class_weight: null       # what missing a class costs, as in {Yes: 5}; or balanced
   ties: shared             # shared, or first for the textbook rule
 
 select_k:
-  score: accuracy          # accuracy, balanced_accuracy or f1_macro
+  score: null              # accuracy, balanced_accuracy, f1_macro, roc_auc, average_precision,
+                           # log_loss or brier; for numbers rmse, mae or r2; null takes the first
   rule: best               # best, or one_std_err for the largest k that is as good
 
 evaluate:

@@ -5,16 +5,20 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import cluster, commands, estimators, growth, sweeps
+from benchmarks import accuracy, cluster, commands, estimators, growth, sweeps
 from benchmarks.measure import print_table
 from benchmarks.tables import Tables
 
 SECTIONS = {
+    "accuracy": accuracy.real_tables,
+    "hard": accuracy.hard_tables,
+    "forest": accuracy.against_one_forest,
+    "folds": sweeps.one_five_fold,
+    "wide": sweeps.wide_rows,
     "sweep": sweeps.default_settings,
     "splits": sweeps.many_splits,
     "settings": sweeps.other_settings,
     "special": sweeps.special_tables,
-    "limit": sweeps.arithmetic_limit,
     "imputer": estimators.imputer,
     "classifier": estimators.classifier,
     "commands": commands.start_up,

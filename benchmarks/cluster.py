@@ -12,19 +12,18 @@ import numpy as np
 import nearkin
 from benchmarks.measure import BIN, Row, duration, megabytes, seconds, times
 from benchmarks.tables import Tables, gaussian
-from nearkin.features.dataset import Dataset
+from nearkin.features.inputs import read_inputs
 from nearkin.neighbors.threads import Threads
 from nearkin.params.validate import params_from_arguments
-from nearkin.selection.jobs import AllSplitsAtOnce
-from nearkin.selection.plan import Plan
-from nearkin.selection.splits import draw_splits
-from nearkin.tables.feature import Feature
+from nearkin.selection.draw import draw_splits
+from nearkin.selection.jobs import make_jobs
+from nearkin.selection.plan import make_plan
 
-_SHAPE = (330_000, 32)
+_SHAPE = (200_000, 32)
 
 
 def two_workers(_: Tables) -> Iterator[Row]:
-    """A sweep of about a minute, on two one-thread workers on this machine and on two threads."""
+    """A plain sweep on two one-thread workers on this machine and on two threads."""
     X, y = gaussian(*_SHAPE)
     nearkin.sweep_k(X[:999], y[:999])
     local = seconds(partial(nearkin.sweep_k, X, y, n_jobs=2), most=1)
@@ -61,11 +60,10 @@ def _cluster() -> Iterator[str]:
 
 def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:
     """Measure the work that more machines cannot share, and the bytes that travel."""
-    params = params_from_arguments({})
-    features = tuple(Feature(str(j)) for j in range(X.shape[1]))
-    dataset = Dataset(features, X, ("a", "b", "c"), y.astype(np.int32))
+    params, dataset = params_from_arguments({}), read_inputs(X, y, None).dataset
     start = time.perf_counter()
-    job = AllSplitsAtOnce(dataset, draw_splits(dataset, params.split), Plan.of(params))
+    splits = draw_splits(dataset, params.split)
+    [job] = make_jobs(dataset, splits, make_plan(dataset, splits, params), detailed=False)
     sent = pickle.dumps(job)
     piece = pickle.loads(sent).run(job.tasks[0], Threads(1))
     return {

@@ -67,19 +67,17 @@ def _pykdtree(train: np.ndarray, queries: np.ndarray, k: int) -> Found:
 
 def searches(distance: str, n_columns: int) -> dict[str, Search]:
     """Return the installed libraries that offer a distance."""
-    tree = "ball_tree" if distance == "hamming" else "kd_tree"
     found: dict[str, Search] = {
         "scikit-learn brute": partial(_estimator, "sklearn", "brute", distance),
-        "scikit-learn tree": partial(_estimator, "sklearn", tree, distance),
+        "scikit-learn tree": partial(_estimator, "sklearn", "kd_tree", distance),
     }
-    if distance != "hamming":
-        found["cKDTree"] = partial(_scipy, distance)
-        if find_spec("faiss"):
-            found["faiss"] = partial(_faiss, distance)
-        if find_spec("sklearnex"):
-            found["intelex brute"] = partial(_estimator, "sklearnex", "brute", distance)
+    found["cKDTree"] = partial(_scipy, distance)
+    if find_spec("faiss"):
+        found["faiss"] = partial(_faiss, distance)
+    if find_spec("sklearnex"):
+        found["intelex brute"] = partial(_estimator, "sklearnex", "brute", distance)
     if distance == "euclidean" and find_spec("sklearnex"):
-        found["intelex tree"] = partial(_estimator, "sklearnex", tree, distance)
+        found["intelex tree"] = partial(_estimator, "sklearnex", "kd_tree", distance)
     if distance == "euclidean" and find_spec("pykdtree") and n_columns < 128:
         found["pykdtree"] = _pykdtree
     return found
@@ -106,7 +104,10 @@ def expert_loop(
     for train, validate in pairs:
         known = X[train]
         spread = np.ptp(known, axis=0) if work.scale == "minmax" else known.std(axis=0)
-        origin, factor = known[0].copy(), 1 / np.where(spread > 0, spread, np.inf)
+        origin, factor = (
+            known.min(axis=0) if work.distance == "cosine" else known[0].copy(),
+            1 / np.where(spread > 0, spread, np.inf),
+        )
         found = search((known - origin) * factor, (X[validate] - origin) * factor, work.k[-1])
         scores.append(accuracies(found, y[train], y[validate], work))
     return np.array(scores)

@@ -13,33 +13,67 @@ from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, OneHotEncoder
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, normalize
 
 import nearkin
 from benchmarks.measure import Row, duration, megabytes, peak_bytes, seconds, times
-from benchmarks.peers import Work, accuracies, expert_loop, fastest, split_seconds
-from benchmarks.tables import Pairs, Tables, draw_pairs
+from benchmarks.peers import Work, accuracies, expert_loop, fastest, searches, split_seconds
+from benchmarks.tables import Pairs, Tables, draw_pairs, embeddings, five_folds, mnist
 from tests import reference
 
 _N_CHECKED = 8
-_PEER_BUDGET = 1.5  # seconds, where a peer is timed on its first splits only
+_PEER_BUDGET = 0.8  # seconds, where a peer is timed on its first splits only
+
+
+def one_five_fold(tables: Tables) -> Iterator[Row]:
+    """k 1 to 15 on one run of five folds, where no row is validated twice."""
+    ratios = []
+    for name, X, y in tables.numeric():
+        row, _, ratio = _race(X, y, five_folds(y), Work(), whole=True)
+        ratios.append(ratio)
+        yield {"Table": f"{name}, {len(X):,} x {X.shape[1]}", **row}
+    yield {"Table": "geometric mean", "Speed-up": times(geometric_mean(ratios))}
 
 
 def default_settings(tables: Tables) -> Iterator[Row]:
     """k 1 to 15 on 10 splits."""
-    ratios = []
+    ratios, grid_ratios = [], []
     for name, X, y in tables.numeric():
         pairs = draw_pairs(y, 10)
         row, ours, ratio = _race(X, y, pairs, Work(), whole=True)
         ratios.append(ratio)
-        grid = _grid_search(X, y, pairs)
+        grid_ratios.append(_grid_search(X, y, pairs) / ours)
+        numbers = y + np.random.default_rng(0).normal(size=len(y))
         yield {
-            "Table": f"{name}, {len(X):,} x {X.shape[1]}",
+            "Table": name,
             **row,
-            "GridSearchCV": f"{duration(grid)}, {times(grid / ours)}" if grid else "over 2 min",
+            "Over GridSearchCV": times(grid_ratios[-1]),
+            "Numbers, over classes": times(
+                seconds(partial(_ours, X, numbers, pairs, Work())) / ours
+            ),
             "Our memory": megabytes(peak_bytes(partial(_ours, X, y, pairs, Work()))),
         }
-    yield {"Table": "geometric mean", "Speed-up": times(geometric_mean(ratios))}
+    means = (times(geometric_mean(each)) for each in (ratios, grid_ratios))
+    yield dict(
+        zip(["Table", "Speed-up", "Over GridSearchCV"], ["geometric mean", *means], strict=True)
+    )
+
+
+def wide_rows(_: Tables) -> Iterator[Row]:
+    """k 1 to 15 on five folds, against faiss, which for the cosine is given unit vectors."""
+    search = searches("euclidean", 384)["faiss"]
+
+    def by_angle(train: np.ndarray, queries: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+        return search(normalize(train), normalize(queries), k)
+
+    for name, (X, y) in {"MNIST": mnist(), "embeddings": embeddings(20_000, 384)}.items():
+        row, pairs = {"Table": f"{name}, {len(X):,} x {X.shape[1]}"}, five_folds(y)
+        for distance, theirs in (("euclidean", search), ("cosine", by_angle)):
+            work = Work(distance=distance)
+            ours = seconds(partial(_ours, X, y, pairs, work))
+            peer = seconds(partial(expert_loop, theirs, X, y, pairs, work))
+            row[distance] = f"{duration(ours)}, {times(peer / ours)}"
+        yield row
 
 
 def many_splits(tables: Tables) -> Iterator[Row]:
@@ -54,7 +88,6 @@ def other_settings(tables: Tables) -> Iterator[Row]:
         "k to 200": Work(k=range(1, 201)),
         "Manhattan": Work(distance="manhattan"),
         "Minkowski 3": Work(distance="minkowski"),
-        "Hamming": Work(distance="hamming"),
         "Distance weights": Work(weights="distance"),
         "Standard scaling": Work(scale="standard"),
     }
@@ -80,21 +113,10 @@ def special_tables(tables: Tables) -> Iterator[Row]:
         X, y = distinct[rng.integers(0, 50, n_rows)], rng.integers(0, 3, n_rows)
         ours = seconds(partial(nearkin.sweep_k, X, y), 4)
         yield {"Table": f"{n_rows:,} rows, 50 distinct", "nearkin": duration(ours)}
-
-
-def arithmetic_limit(tables: Tables) -> Iterator[Row]:
-    """A sweep against the time that BLAS takes for one float32 multiply-add a pair and column."""
-    square = np.ones((3000, 3000), np.float32)
-    rate = 3000**3 / seconds(lambda: square @ square)
-    for name, X, y in tables.numeric():
-        ours = seconds(partial(_ours, X, y, draw_pairs(y, 10), Work()))
-        limit = len(X) * X.size / rate
-        yield {
-            "Table": name,
-            "nearkin": duration(ours),
-            f"All pairs at {rate / 1e9:.0f} G multiply-adds a second": duration(limit),
-            "Ratio": times(ours / limit),
-        }
+    X, y = pd.DataFrame(rng.integers(0, 4, (3000, 8))).astype("category"), rng.integers(0, 2, 3000)
+    for distance in ("euclidean", "chebyshev"):
+        ours = seconds(partial(nearkin.sweep_k, X, y, distance=distance))
+        yield {"Table": f"3,000 x 8 categories, {distance}", "nearkin": duration(ours)}
 
 
 def _ours(X: np.ndarray | pd.DataFrame, y: np.ndarray, pairs: Pairs, work: Work) -> pd.DataFrame:
@@ -137,16 +159,17 @@ def _check(X: np.ndarray, y: np.ndarray, pairs: Pairs, work: Work) -> None:
             raise AssertionError(f"Row {row} differs from brute force under {work}.")
 
 
-def _grid_search(X: np.ndarray, y: np.ndarray, pairs: Pairs) -> float | None:
+def _grid_search(X: np.ndarray, y: np.ndarray, pairs: Pairs) -> float:
+    """Return the time of its 150 fits, scaled up from as few as 2, with its workers started."""
+
     def search(ks: range, splits: Pairs) -> None:
         model = make_pipeline(MinMaxScaler(), KNeighborsClassifier())
         grid = {"kneighborsclassifier__n_neighbors": ks}
         GridSearchCV(model, grid, cv=splits, n_jobs=-1, refit=False).fit(X, y)
 
-    sample = seconds(partial(search, range(7, 9), pairs[:1]), 6, 2)
-    if sample * 75 > 150:
-        return None
-    return elapsed if (elapsed := seconds(partial(search, Work().k, pairs), most=1)) < 120 else None
+    if (sample := seconds(partial(search, range(7, 9), pairs[:1]), 3, 2)) > 0.4:
+        return sample * 75
+    return seconds(partial(search, Work().k, pairs[:2]), most=1) * 5
 
 
 def _one_hot_loop(X: pd.DataFrame, y: np.ndarray, pairs: Pairs) -> None:

@@ -1,17 +1,14 @@
 """Fill the gaps from the nearest rows, for the final model. The sweep refits this in each split."""
 
-import numpy as np
-
-from nearkin.archive import write_archive
-from nearkin.errors import tell
+from nearkin.base.errors import tell
 from nearkin.model.fill import write_filled
-from nearkin.pipeline.paths import FILLS, IMPUTED
+from nearkin.pipeline.paths import IMPUTED
 from nearkin.pipeline.stage import stage_params
-from nearkin.pipeline.store import read_factors, read_table
+from nearkin.pipeline.store import read_factors, read_loaded, write_fills
 from nearkin.tables.load import read_source
 
-with stage_params("load", "split.group", "impute") as params:
-    table, sheet = read_table(), read_source(params.load, params.split.group)
+with stage_params("load", "split.group", "split.time", "impute") as params:
+    table, sheet = read_loaded(), read_source(params.load, params.split)
     filled, notes = write_filled(sheet, table, read_factors(), params.impute.k, IMPUTED)
-    write_archive(FILLS, fills=filled[np.isnan(table.values)])
+    write_fills(table, filled)
     tell(*notes)

@@ -1,14 +1,17 @@
 """Draw the splits: which rows train, and which validate."""
 
-from nearkin.archive import write_archive
-from nearkin.errors import tell
-from nearkin.pipeline.paths import SPLITS
+from nearkin.base.errors import tell
+from nearkin.base.files import write_json
+from nearkin.pipeline.paths import NEEDED, SPLITS
 from nearkin.pipeline.stage import stage_params
 from nearkin.pipeline.store import read_encoded
-from nearkin.selection.splits import draw_splits, split_notes
+from nearkin.selection.draw import draw_splits, split_notes
+from nearkin.selection.plan import tallies_for
 
-with stage_params("split") as params:
+with stage_params("split", "sweep.variants", "select_k.score") as params:
     dataset = read_encoded()
-    splits = draw_splits(dataset, params.split)
-    write_archive(SPLITS, train=splits.train, validate=splits.validate, groups=splits.groups)
+    splits = draw_splits(dataset, params.split, params.sweep.may_learn)
+    splits.write(SPLITS)
+    # Through this file, a new score reruns the sweep only if it needs other tallies.
+    write_json(tallies_for(dataset.target, params.select_k.score), NEEDED)
     tell(*split_notes(dataset, splits))

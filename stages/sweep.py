@@ -1,19 +1,16 @@
 """Score every k on every split."""
 
-from nearkin.archive import read_arrays, write_archive
-from nearkin.pipeline.paths import PREDICTIONS, SPLITS, SWEEP_SCORES, TALLIES
+from nearkin.pipeline.paths import SPLITS, SWEEP_SCORES, TALLIES
 from nearkin.pipeline.stage import stage_params
-from nearkin.pipeline.store import read_encoded
-from nearkin.selection.plan import Plan
-from nearkin.selection.scores import score_table
+from nearkin.pipeline.store import read_encoded, write_kept
+from nearkin.selection.plan import make_plan
 from nearkin.selection.splits import Splits
-from nearkin.selection.sweep import sweep, tally_by_bundle, tally_by_split
-from nearkin.tables.csv_rows import write_columns
+from nearkin.selection.sweep import sweep
+from nearkin.tables.write import write_columns
 
 with stage_params("sweep", "scale", "impute") as params:
-    dataset, splits, plan = read_encoded(), Splits(**read_arrays(SPLITS)), Plan.of(params)
-    winners = sweep(dataset, splits, plan)
-    by_split = tally_by_split(dataset, splits, winners)
-    write_archive(PREDICTIONS, winners=winners)
-    write_archive(TALLIES, by_split=by_split, by_bundle=tally_by_bundle(dataset, splits, winners))
-    write_columns(score_table(by_split, plan), SWEEP_SCORES)
+    dataset, splits = read_encoded(params.sweep.class_weight), Splits.read(SPLITS)
+    tallies, kept = sweep(dataset, splits, make_plan(dataset, splits, params), keep=True)
+    tallies.write(TALLIES)
+    write_kept(kept)
+    write_columns(tallies.table(), SWEEP_SCORES)

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from nearkin.files import write_json
+from nearkin.base.files import write_json
+from nearkin.evaluation.held_out import score_file
 from nearkin.model.file import read_model
-from nearkin.model.score import score_file
 from nearkin.pipeline.paths import MODEL, TEST_DETAILS, TEST_SCORES
 from nearkin.pipeline.stage import stage_params
 
 with stage_params("test") as params:
-    result = score_file(read_model(MODEL), Path(params.test.files[0]))
-    accuracy = result["scores"]["accuracy"]
-    write_json({"accuracy": accuracy, "error": round(1 - accuracy, 12)}, TEST_SCORES)
-    write_json(result, TEST_DETAILS)
-    print(f"The model got {result['n_right']:,} of {result['n_rows']:,} labelled test rows right.")
+    scores, details = score_file(read_model(MODEL), Path(params.test.files[0]))
+    write_json(scores, TEST_SCORES)
+    write_json(details, TEST_DETAILS)
+    print(details["sentence"])

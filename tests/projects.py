@@ -8,13 +8,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 COMMAND = Path(sys.executable).with_name("nearkin")
-STAGES = ["load", "scale", "encode", "split", "sweep", "select_k", "impute", "evaluate", "report"]
+STAGES = ["load", "scale", "encode", "split", "sweep", "select_k", "impute", "evaluate"]
 
 
 def run_stages(folder, params, last="evaluate"):
     """Run the stages up to `last` in one process, and return the folder."""
     (folder / "params.yaml").write_text(json.dumps(params))
-    imports = "; ".join(f"import stages.{name}" for name in STAGES[: STAGES.index(last) + 1])
+    names = STAGES[: STAGES.index(last) + 1] if last in STAGES else [*STAGES, last]
+    imports = "; ".join(f"import stages.{name}" for name in names)
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     result = subprocess.run(
         [sys.executable, "-c", imports], cwd=folder, env=environment, capture_output=True, text=True

@@ -36,6 +36,23 @@ def differences(train, query, divisors, categorical):
     return np.array(columns or [np.zeros(len(train))]).T
 
 
+def cosine_distances(train, query, divisors, categorical, origins):
+    """Return 1 - cos as half the squared chord, which keeps its digits near 0."""
+    columns = []
+    for j, divisor in enumerate(divisors):
+        column = np.append(train[:, j], query[j])
+        if divisor is not None and j in categorical:
+            columns += [1.0 * (column == code) for code in np.unique(train[:, j])]
+        elif divisor is not None:
+            columns.append((column - origins[j]) / divisor)
+    rows = np.array(columns or [np.zeros(len(train) + 1)]).T
+    is_zero = ~rows.any(axis=1)
+    rows[~is_zero] /= abs(rows[~is_zero]).max(axis=1, keepdims=True)
+    rows[~is_zero] /= np.linalg.norm(rows[~is_zero], axis=1, keepdims=True)
+    found = ((rows[:-1] - rows[-1]) ** 2).sum(axis=1) / 2
+    return np.where(is_zero[:-1] | is_zero[-1], 1, found * (found > 5e-15))
+
+
 def distances(train, query, divisors, categorical, distance, p):
     gaps = differences(train, query, divisors, categorical)
     if distance == "hamming":
@@ -62,12 +79,30 @@ def shares(found, k, ties="shared"):
     return result
 
 
+def weighed(found, k, weights="uniform", ties="shared"):
+    votes = shares(found, k, ties)
+    if weights == "distance":
+        return votes * (found == 0) if found.min() == 0 else votes * (found.min() / found)
+    if weights == "triangular" and not votes.all():
+        horizon, kth = found[votes == 0].min(), np.sort(found)[k - 1]
+        if horizon <= kth * (1 + TOLERANCE):  # Under `ties: first`, the tie itself is the horizon.
+            is_nearer = found < kth * (1 - TOLERANCE)
+            if not is_nearer.any():
+                return votes
+            horizon, votes = found[~is_nearer].min(), 1.0 * is_nearer
+        return votes * (horizon - found) / horizon
+    return votes
+
+
+def mean(found, labels, k, weights="uniform", ties="shared"):
+    votes = weighed(found, k, weights, ties)
+    return math.fsum(votes * labels) / math.fsum(votes), votes / votes.sum()
+
+
 def election(found, labels, k, weights="uniform", class_weight=None, ties="shared", sizes=None):
     """Return the winning label, and each label's share of the vote."""
     sizes = sizes or Counter(labels.tolist())
-    votes = shares(found, k, ties)
-    if weights == "distance":
-        votes = votes * (found == 0) if found.min() == 0 else votes * (found.min() / found)
+    votes = weighed(found, k, weights, ties)
     totals = {label: votes[labels == label].sum() for label in sizes}
     if class_weight == "balanced":
         totals = {label: total / sizes[label] for label, total in totals.items()}
@@ -79,7 +114,7 @@ def election(found, labels, k, weights="uniform", class_weight=None, ties="share
     return min(leaders), {label: total / sum(totals.values()) for label, total in totals.items()}
 
 
-def impute(train, queries, k=5, categorical=(), scale="minmax"):
+def impute(train, queries, k=5, categorical=(), scale="minmax", weights="uniform"):
     divisors = spreads(train, categorical, scale)
     filled = queries.copy()
     for row, j in np.argwhere(np.isnan(queries)):
@@ -93,11 +128,11 @@ def impute(train, queries, k=5, categorical=(), scale="minmax"):
         values, sizes = known[usable, j], Counter(known[:, j].tolist())
         n_donors = min(k, len(values))
         if j in categorical and n_donors:
-            filled[row, j] = election(found, values, n_donors, sizes=sizes)[0]
+            filled[row, j] = election(found, values, n_donors, weights, sizes=sizes)[0]
         elif j in categorical:
             filled[row, j] = min(sizes, key=lambda code: (-sizes[code], code))
         elif n_donors:
-            filled[row, j] = math.fsum(shares(found, n_donors) * values) / n_donors
+            filled[row, j] = mean(found, values, n_donors, weights)[0]
         else:
             filled[row, j] = known[:, j].mean()
     return filled
@@ -106,13 +141,27 @@ def impute(train, queries, k=5, categorical=(), scale="minmax"):
 def predict(
     train, labels, queries, ks, categorical=(), scale="minmax", distance="euclidean", p=2, **rules
 ):
-    """Return the winners (n_queries, n_ks), and each query's shares at the last k."""
+    """Return the predictions (n_queries, n_ks), and each query's shares at the last k.
+
+    Labels that are floats are averaged, and any others vote.
+    """
     divisors = spreads(train, categorical, scale)
+    centers = {"minmax": np.nanmin, "standard": np.nanmean, "robust": np.nanmedian}
+    origins = np.zeros(len(divisors))
+    if distance == "cosine" and scale != "none":
+        origins = centers[scale](train, axis=0)
     train, queries = (impute(train, rows, 5, categorical, scale) for rows in (train, queries))
-    winners, last_shares = [], []
+    predictions, last_shares = [], []
     for query in queries:
-        found = distances(train, query, divisors, categorical, distance, p)
+        if distance == "cosine":
+            found = cosine_distances(train, query, divisors, categorical, origins)
+        else:
+            found = distances(train, query, divisors, categorical, distance, p)
+        if labels.dtype.kind == "f":
+            rules.pop("class_weight", None)
+            predictions.append([mean(found, labels, k, **rules)[0] for k in ks])
+            continue
         results = [election(found, labels, k, **rules) for k in ks]
-        winners.append([winner for winner, _ in results])
+        predictions.append([winner for winner, _ in results])
         last_shares.append([results[-1][1][label] for label in sorted(results[-1][1])])
-    return np.array(winners), np.array(last_shares)
+    return np.array(predictions), np.array(last_shares)

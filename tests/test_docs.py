@@ -16,7 +16,13 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.S | re.M)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def comparable(text, without_digits):
+    return " ".join((re.sub(r"\d[\d,.]*", "0", text) if without_digits else text).split())
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/ranking.md", "docs/ranges.md"]
+)
 def test_a_console_session_prints_what_the_page_shows(page, tmp_path):
     steps = re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", "".join(blocks(page, "console")), re.M)
     assert len(steps) >= 2
@@ -36,9 +42,12 @@ def test_a_console_session_prints_what_the_page_shows(page, tmp_path):
         text=True,
     )
     assert result.returncode == 0, result.stdout
+    is_learning = False
     for (command, shown), printed in zip(steps, result.stdout.split("@@@\n")[1:], strict=True):
+        # What is learned may differ in its last digits from one kind of processor to another.
+        is_learning = is_learning or "--data" in command
         for line in set(shown.splitlines()) - {"..."}:
-            assert " ".join(line.split()) in " ".join(printed.split()), command
+            assert comparable(line, is_learning) in comparable(printed, is_learning), command
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])

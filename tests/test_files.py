@@ -4,9 +4,9 @@ import stat
 
 import pytest
 
-from nearkin.errors import InputError
-from nearkin.files import atomic_write, write_text
-from nearkin.version import PACKAGE, digest
+from nearkin.base.errors import InputError
+from nearkin.base.files import atomic_write, write_text
+from nearkin.base.version import PACKAGE, digest
 from tests.projects import nearkin
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from nearkin.base.errors import InputError
 from nearkin.cli.template import params_file
-from nearkin.errors import InputError
 from nearkin.params.file import parse_params, read_params
 from nearkin.params.sections import Params
 from nearkin.params.validate import validated
@@ -21,7 +21,8 @@ def edited(tmp_path, old, new):
 
 def test_the_shipped_file_holds_the_defaults():
     shipped = read_params(SHIPPED)
-    assert shipped == Params(load=shipped.load)
+    as_plain = {"k_max": 15, "k_step": 1, "distances": ["euclidean"], "weights": ["uniform"]}
+    assert shipped == Params(load=shipped.load, sweep=as_plain)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +34,14 @@ def test_the_shipped_file_holds_the_defaults():
         ("k_min: 1", "k_min: 20", "sweep.k_min is 20, above sweep.k_max, which is 15."),
         ("k_max: 15", "k_max: 2.5", "sweep.k_max is 2.5, but it should be a whole number."),
         ("k_max: 15", "k_max: true", "sweep.k_max is 'true', but it should be a whole number."),
-        ("k_max: 15", "k_max:", "sweep.k_max is empty, but it should be a whole number."),
+        ("k_min: 1", "k_min:", "sweep.k_min is empty, but it should be a whole number."),
+        ("k_step: 1", "k_step: often", "sweep.k_step is 'often', but it should be a whole number"),
+        (
+            "[plain]",
+            "[learnt]",
+            "sweep.variants is 'learnt', but it should be 'plain', 'learned' or",
+        ),
+        ("class_weight: null", "class_weight: {a: -5}", "sweep.class_weight is {'a': '-5'}, but"),
         ("test_size: 0.3", "test_size: 30", "split.test_size is 30, but it should be less than 1."),
         ("[euclidean]", "[euclid]", "sweep.distances is 'euclid', but it should be 'euclidean',"),
         ("[euclidean]", "[]", "sweep.distances is [], but it should list at least one value."),

@@ -3,14 +3,17 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from nearkin.errors import InputError
-from nearkin.version import __version__ as __version__
+from nearkin.base.errors import InputError
+from nearkin.base.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from nearkin.api.result import Sweep
     from nearkin.api.sweep import sweep_k
-    from nearkin.estimators.classifier import KNNClassifier, KNNClassifierCV, load_model
+    from nearkin.api.tuned import KNNClassifierCV, KNNRegressorCV
+    from nearkin.estimators.classifier import KNNClassifier
     from nearkin.estimators.imputer import KNNImputer
+    from nearkin.estimators.regressor import KNNRegressor
+    from nearkin.estimators.saved import load_model
     from nearkin.tables.frame import read_table
 
 __all__ = [
@@ -18,6 +21,8 @@ __all__ = [
     "KNNClassifier",
     "KNNClassifierCV",
     "KNNImputer",
+    "KNNRegressor",
+    "KNNRegressorCV",
     "Sweep",
     "load_model",
     "read_table",
@@ -26,10 +31,12 @@ __all__ = [
 
 _MODULES = {
     "KNNClassifier": "estimators.classifier",
-    "KNNClassifierCV": "estimators.classifier",
+    "KNNClassifierCV": "api.tuned",
     "KNNImputer": "estimators.imputer",
+    "KNNRegressor": "estimators.regressor",
+    "KNNRegressorCV": "api.tuned",
     "Sweep": "api.result",
-    "load_model": "estimators.classifier",
+    "load_model": "estimators.saved",
     "read_table": "tables.frame",
     "sweep_k": "api.sweep",
 }

@@ -151,10 +151,10 @@ def test_a_file_keeps_its_rows_and_ids_and_is_matched_by_name(shop, tmp_path):
     )
     result = nearkin("predict", "--file", new, "--out", tmp_path / "out.csv", cwd=shop)
     assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [
-        "COLOUR;note;Weight;id;prediction;p_007;p_=1+猫",
-        "blue;'@home;8,5;009;'=1+猫;0;1",
-        "green;;-9,5;008;007;1;0",
-        "dark red;x;-999;001;007;1;0",
+        "COLOUR;note;Weight;id;prediction;p_007;p_=1+猫;far",
+        "blue;'@home;8,5;009;'=1+猫;0;1;false",
+        "green;;-9,5;008;007;1;0;true",
+        "dark red;x;-999;001;007;1;0;false",
     ]
     assert "1 in weight" in result.stderr
     assert "never seen" in result.stderr

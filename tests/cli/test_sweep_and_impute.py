@@ -9,7 +9,9 @@ FIVE_PEOPLE = "ID,height,weight,age\n1,160,55,25\n2,165,60,27\n3,,62,28\n4,170,6
 
 
 def test_the_three_doors_give_one_answer(iris, iris_path, tmp_path):
-    result = nearkin("sweep", iris_path, "--target", "species", "--json", cwd=tmp_path)
+    result = nearkin(
+        "sweep", iris_path, "--target", "species", "--json", "--variant", "plain", cwd=tmp_path
+    )
     answer, sweep = json.loads(result.stdout), sweep_k(*iris)
     assert answer.items() >= sweep.summary.items()
     assert sweep.summary == json.loads((ROOT / "metrics/summary.json").read_text())
@@ -21,6 +23,7 @@ def test_the_three_doors_give_one_answer(iris, iris_path, tmp_path):
 def test_the_options_reach_the_sweep(iris, iris_path):
     options = "--k-max 21 --k-step 2 --distance manhattan,minkowski --weights distance --seed 3 "
     options += "--scale standard --score f1_macro --rule one_std_err --splits 4 --test-size 0.2"
+    options += " --p 3 --variant plain"
     expected = sweep_k(
         *iris, range(1, 22, 2), 4, ["manhattan", "minkowski"], 3, "standard", "distance", seed=3,
         score="f1_macro", rule="one_std_err", test_size=0.2,
@@ -34,7 +37,9 @@ def test_the_options_reach_the_sweep(iris, iris_path):
     ("options", "sentence"),
     [
         ("--target Specie", "Did you mean Species?"),
-        ("--target PetalLengthCm", "looks continuous"),
+        ("--target PetalLengthCm --score roc_auc", "the target holds numbers. Choose from rmse"),
+        ("--target Species --class-weight Yes=5", "--class-weight names Yes, which is not a class"),
+        ("--target Species --time row --gap 99", "--gap is 99, which leaves the first split no"),
         ("--target Species --k-max 150", "--k-max is 150, but each split trains on 105 rows."),
         ("--target Species --scale zscore", "--scale is 'zscore', but it should be 'minmax'"),
     ],

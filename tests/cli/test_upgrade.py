@@ -5,10 +5,10 @@ import shutil
 import pytest
 import yaml
 
+from nearkin.base.errors import InputError
 from nearkin.cli import upgrade
 from nearkin.cli.template import pipeline_files
 from nearkin.cli.upgrade import run_upgrade
-from nearkin.errors import InputError
 from nearkin.params.file import read_params
 from tests.projects import ROOT
 
@@ -34,9 +34,10 @@ def test_an_unedited_project_gets_the_new_files_and_keeps_every_line_of_params(p
     run_upgrade(project)
     after = (project / "params.yaml").read_bytes().splitlines(keepends=True)
     assert [line for line in after if line in before and line.strip()] == [
-        line for line in before if line.strip()
+        line for line in before if line.strip() and b"group: null" not in line
     ]
     assert all(line.endswith(newline) for line in after)
+    assert b"  group: false             # a column" in b"".join(after)
     assert b"  p: 3                     # the exponent" in b"".join(after)
     assert kept(project) == {}
     assert all((project / path).read_bytes() == new for path, new in pipeline_files().items())

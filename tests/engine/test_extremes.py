@@ -81,4 +81,4 @@ def test_a_sweep_past_the_limits_is_refused_with_what_would_fit():
     with pytest.raises(InputError, match="from 1 to 10,000"):
         sweep_k(X, y, k=range(1, 10**12))
     with pytest.raises(InputError, match="6,000 classes, and the limit is 5,000"):
-        sweep_k(X[:12_000], np.arange(12_000) % 6000)
+        sweep_k(X[:12_000], np.arange(12_000) % 6000, task="classes")

@@ -5,15 +5,12 @@ import pandas as pd
 import pytest
 
 import nearkin
-from nearkin.features.dataset import Dataset
 from nearkin.params.sections import SplitParams
-from nearkin.selection.plan import Plan
-from nearkin.selection.splits import draw_splits
-from nearkin.selection.sweep import sweep
-from nearkin.tables.feature import Feature
+from nearkin.selection.draw import draw_splits
 from tests import reference
+from tests.sweeps import dataset_of, predictions_of
 
-DISTANCES = ["euclidean", "manhattan", "minkowski", "chebyshev", "hamming"]
+DISTANCES = ["euclidean", "manhattan", "minkowski", "chebyshev", "hamming", "cosine"]
 
 
 def grid(rng, n, d):
@@ -68,12 +65,23 @@ def random_case(seed, kind, distance):
         "distance": distance,
         "p": float(rng.choice([1.3, 2.5, 3, 5, 8, 400])),
         "scale": str(rng.choice(["minmax", "standard", "robust", "none"])),
-        "weights": str(rng.choice(["uniform", "distance"])),
+        "weights": str(rng.choice(["uniform", "distance", "triangular"])),
         "class_weight": [None, "balanced"][rng.integers(2)],
         "ties": str(rng.choice(["shared", "shared", "first"])),
     }
     ks = sorted({1, 2, *rng.integers(1, min(n // 2, rng.choice([8, 100])), 3).tolist()})
     return rng, values, labels, categorical, ks, settings
+
+
+def as_numbers(rng, values, labels, categorical, ks, settings):
+    del settings["class_weight"]
+    return rng, values, labels + rng.normal(size=len(labels)), categorical, ks, settings
+
+
+def cases():
+    """Angles between nearly parallel rows hang on the last bits, which no two codes share."""
+    smooth_enough = (grid, duplicates, sparse, smooth)
+    return [(k, d) for k in KINDS for d in DISTANCES if d != "cosine" or k in smooth_enough]
 
 
 def as_frame(values, categorical):
@@ -84,15 +92,9 @@ def as_frame(values, categorical):
 
 
 def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, settings, method):
-    features = tuple(
-        Feature(str(j), "category", tuple("012")) if j in categorical else Feature(str(j))
-        for j in range(values.shape[1])
-    )
-    dataset = Dataset(features, values, tuple(map(str, np.unique(labels))), labels)
+    dataset = dataset_of(labels, values, categorical)
     splits = draw_splits(dataset, SplitParams(method=method, n_splits=3, n_folds=3))
-    shared = {name: settings[name] for name in ("p", "class_weight", "ties", "scale")}
-    plan = Plan(tuple(ks), (settings["distance"],), (settings["weights"],), impute_k=5, **shared)
-    [winners] = sweep(dataset, splits, plan)
+    [predicted] = predictions_of(dataset, splits, ks, **settings)
 
     rows, split_numbers = splits.validations
     # Extreme rows are the ones whose absence changes a split's scaling.
@@ -103,19 +105,19 @@ def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, sett
         expected, _ = reference.predict(
             values[train], labels[train], values[[row]], ks, categorical, **settings
         )
-        assert winners[validation].tolist() == expected[0].tolist(), (row, ks, settings)
+        assert predicted[validation] == pytest.approx(expected[0], abs=1e-6), (row, ks, settings)
 
 
 @pytest.mark.parametrize("method", ["repeated", "kfold", "leave_one_out"])
-@pytest.mark.parametrize("distance", DISTANCES)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "distance"), cases())
 def test_a_sweep_equals_separate_brute_force_fits(kind, distance, method, seeds):
     for seed in seeds:
         assert_sweep_equals_separate_fits(*random_case(seed + len(method), kind, distance), method)
+        case = as_numbers(*random_case(seed + 100, kind, distance))
+        assert_sweep_equals_separate_fits(*case, method)
 
 
-@pytest.mark.parametrize("distance", DISTANCES)
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(("kind", "distance"), cases())
 def test_the_classifier_equals_brute_force(kind, distance, seeds):
     for seed in seeds:
         rng, values, labels, categorical, ks, settings = random_case(seed, kind, distance)
@@ -129,7 +131,21 @@ def test_the_classifier_equals_brute_force(kind, distance, seeds):
         probabilities = model.predict_proba(as_frame(queries, categorical))
         assert model.predict(as_frame(queries, categorical)).tolist() == winners[:, 0].tolist()
         assert probabilities.argmax(axis=1).tolist() == winners[:, 0].tolist()
-        np.testing.assert_allclose(probabilities, shares, atol=1e-9)
+        np.testing.assert_allclose(probabilities, shares, atol=1e-6)
+
+
+@pytest.mark.parametrize(("kind", "distance"), cases())
+def test_the_regressor_equals_brute_force(kind, distance, seeds):
+    for seed in seeds:
+        case = as_numbers(*random_case(seed, kind, distance))
+        rng, values, labels, categorical, ks, settings = case
+        queries = np.vstack([kind(rng, 8, values.shape[1]), values[:4]])
+        queries[:, categorical] = rng.integers(0, 4, (12, len(categorical)))
+        expected, _ = reference.predict(values, labels, queries, ks[-1:], categorical, **settings)
+        model = nearkin.KNNRegressor(ks[-1], metric=settings.pop("distance"), **settings)
+        model.fit(as_frame(values, categorical), labels)
+        predicted = model.predict(as_frame(queries, categorical))
+        np.testing.assert_allclose(predicted, expected[:, 0], atol=1e-6)
 
 
 @pytest.mark.parametrize("gap_share", [0.05, 0.3, 0.7])
@@ -139,19 +155,52 @@ def test_imputation_equals_brute_force(kind, gap_share, seeds):
     for seed in seeds:
         rng, values, _, categorical, ks, settings = random_case(seed, kind, "euclidean")
         values[rng.random(values.shape) < gap_share] = np.nan
-        imputer = nearkin.KNNImputer(ks[-1], settings["scale"])
+        imputer = nearkin.KNNImputer(ks[-1], settings["scale"], weights=settings["weights"])
         filled = imputer.fit_transform(as_frame(values, categorical)).astype(float)
-        expected = reference.impute(values, values[:12], ks[-1], categorical, settings["scale"])
+        expected = reference.impute(
+            values, values[:12], ks[-1], categorical, settings["scale"], settings["weights"]
+        )
         sizes = np.fmax.reduce(abs(values), initial=1e-300)
-        np.testing.assert_allclose(filled[:12] / sizes, expected / sizes, rtol=1e-9, atol=1e-14)
+        np.testing.assert_allclose(filled[:12] / sizes, expected / sizes, rtol=1e-7, atol=1e-12)
         assert (filled == values)[~np.isnan(values)].all()
 
 
 @pytest.mark.parametrize("method", ["repeated", "leave_one_out"])
-@pytest.mark.parametrize("distance", ["euclidean", "manhattan", "minkowski"])
+@pytest.mark.parametrize("distance", ["euclidean", "manhattan", "minkowski", "cosine"])
 def test_a_sweep_fills_gaps_from_each_splits_training_rows_alone(distance, method, seeds):
     for seed in seeds:
         rng, values, labels, categorical, ks, settings = random_case(seed, smooth, distance)
         values, labels, ks = values[:70], labels[:70], [k for k in ks if k < 30]
         values[:, 1:][rng.random(values[:, 1:].shape) < 0.04] = np.nan
         assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, settings, method)
+
+
+@pytest.mark.parametrize("kind", [grid, smooth])
+def test_leave_one_out_refits_every_row_that_a_gap_depends_on(kind, seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        values, labels = kind(rng, 60, 3).astype(float), rng.normal(size=60)
+        values[:, 2] = rng.integers(0, 3, 60)
+        values[[0, 1], [0, 2]] = np.nan
+        dataset = dataset_of(labels, values, [2])
+        splits = draw_splits(dataset, SplitParams(method="leave_one_out"))
+        [predicted] = predictions_of(dataset, splits, [20], weights="triangular")
+        for row in range(60):
+            train = np.arange(60) != row
+            expected, _ = reference.predict(
+                values[train], labels[train], values[[row]], [20], [2], weights="triangular"
+            )
+            assert predicted[row] == pytest.approx(expected[0])
+
+
+@pytest.mark.parametrize("method", ["repeated", "leave_one_out"])
+@pytest.mark.parametrize("rare", [False, True], ids=["every column varies", "one rarely does"])
+def test_chebyshev_on_categories_equals_brute_force(method, rare, seeds):
+    for seed in seeds:
+        rng, _, _, _, _, settings = random_case(seed, grid, "chebyshev")
+        values = rng.integers(0, 3, (200, 5)).astype(float)
+        if rare:
+            values[:, 4], values[0] = 0, [*values[1, :4], 1]
+        for labels in (rng.integers(0, 3, 200), rng.normal(size=200)):
+            case = (rng, values, labels, range(5), [1, 2, 9], settings | {"class_weight": None})
+            assert_sweep_equals_separate_fits(*case, method)

@@ -1,3 +1,4 @@
+import io
 from pathlib import Path
 
 import numpy as np
@@ -5,7 +6,7 @@ import pandas as pd
 import pytest
 
 from nearkin import InputError, KNNClassifier, load_model
-from nearkin.archive import read_archive, write_archive
+from nearkin.base.archive import read_archive, write_archive
 from tests.projects import nearkin
 
 # Written by the first release, with k = 7. It must open in every later one.
@@ -22,6 +23,33 @@ def test_a_version_1_file_opens_and_predicts_as_a_fresh_fit_does(iris):
     )
 
 
+@pytest.mark.parametrize("task", ["classes", "numbers"])
+def test_a_version_2_file_gives_the_answers_stored_beside_it(task):
+    """Each is an adjusted model with a category and gaps. Its answers have a range or a set."""
+    path, written = (VERSION_1.with_name(f"{task}-v2.{suffix}") for suffix in ("nearkin", "csv"))
+    expected = pd.read_csv(written)
+    rows = expected.iloc[:, :3].to_csv(index=False)
+    result = nearkin("predict", "--model", path, "--file", "-", "--coverage", 0.8, input=rows)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(result.stdout)), expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage"),
+    [
+        ("axis_columns", lambda columns: columns + 9),
+        ("axis_starts", lambda starts: starts * 2),
+        ("trend_heights", lambda heights: heights[:, :1]),
+        ("trend_knots", lambda knots: knots * 0),
+        ("surprises", lambda surprises: surprises[:0]),
+    ],
+)
+def test_a_learned_model_whose_arrays_do_not_fit_is_refused(tmp_path, name, damage):
+    header, arrays = read_archive(VERSION_1.with_name("classes-v2.nearkin"))
+    write_archive(tmp_path / "model", header, **arrays | {name: damage(arrays[name])})
+    with pytest.raises(InputError, match="is damaged"):
+        load_model(tmp_path / "model")
+
+
 def test_a_version_1_file_keeps_its_own_reading(tmp_path):
     """The first release read 3% as 3 and aa as Aa. It wrote the predictions beside the model."""
     path = VERSION_1.with_name("loans-v1.nearkin")
@@ -30,7 +58,8 @@ def test_a_version_1_file_keeps_its_own_reading(tmp_path):
     rows = expected.iloc[:, :4]
     rows.to_csv(tmp_path / "new.csv", index=False)
     result = nearkin("predict", "--model", path, "--file", tmp_path / "new.csv")
-    assert result.stdout == written.read_text()
+    without_far = [line.rpartition(",")[0] for line in result.stdout.splitlines()]
+    assert without_far == written.read_text().splitlines()
     shares = expected.iloc[:, 5:].astype(float)
     np.testing.assert_allclose(load_model(path).predict_proba(rows), shares, atol=1e-12)
 

@@ -13,10 +13,28 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from nearkin import InputError, KNNClassifier, KNNClassifierCV, KNNImputer, sweep_k
+from nearkin import (
+    InputError,
+    KNNClassifier,
+    KNNClassifierCV,
+    KNNImputer,
+    KNNRegressor,
+    KNNRegressorCV,
+    sweep_k,
+)
 
 
-@parametrize_with_checks([KNNClassifier(), KNNClassifierCV(), KNNImputer()])
+@parametrize_with_checks(
+    [
+        KNNClassifier(),
+        KNNClassifier(variant="adjusted"),
+        KNNClassifierCV(cv=3),
+        KNNRegressor(),
+        KNNRegressorCV(cv=3),
+        KNNImputer(),
+        KNNImputer(add_indicator=True),
+    ]
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -80,12 +98,14 @@ def test_grid_search_in_processes_agrees_with_the_sweep(mixed):
 
 
 def test_the_cv_classifier_is_the_sweeps_winner_refitted(iris):
-    settings = {"weights": ["uniform", "distance"]}
+    settings = {"weights": ["uniform", "distance"], "variant": None}
     model = KNNClassifierCV(metric=["manhattan", "chebyshev"], **settings).fit(*iris)
     sweep = sweep_k(*iris, distance=["manhattan", "chebyshev"], **settings)
-    plain = KNNClassifier(sweep.best_k, sweep.best_distance, weights=sweep.best_weights).fit(*iris)
+    chosen = {"weights": sweep.best_weights, "variant": sweep.best_variant}
+    plain = KNNClassifier(sweep.best_k, sweep.best_distance, **chosen).fit(*iris)
     restored = pickle.loads(pickle.dumps(model))
-    assert (restored.predict_proba(iris[0]) == plain.predict_proba(iris[0])).all()
+    assert (restored.predict(iris[0]) == plain.predict(iris[0])).all()
+    assert (restored.predict_proba(iris[0]) == sweep.model().predict_proba(iris[0])).all()
     assert restored.sweep_.summary == sweep.summary
 
 
@@ -105,7 +125,7 @@ def test_class_weights_may_be_given_one_by_one():
     X, y = [[0], [1], [2]], list("aab")
     model = KNNClassifier(3, class_weight={"b": 6}).fit(X, y)
     assert model.predict_proba([[1]]).tolist() == [[0.25, 0.75]]
-    with pytest.raises(InputError, match="should map the classes, a and b"):
+    with pytest.raises(InputError, match="should map the classes, 'a' and 'b'"):
         KNNClassifier(3, class_weight={"B": 6}).fit(X, y)
 
 
@@ -131,7 +151,7 @@ def test_explain_lists_the_voters_in_the_users_terms(mixed):
     [
         ({"n_neighbors": 0}, "n_neighbors is 0, but it should be greater than or equal to 1"),
         ({"n_neighbors": 151}, "151, but there are only n_samples = 150"),
-        ({"metric": "cosine"}, "metric is 'cosine', but it should be 'euclidean'"),
+        ({"metric": "jaccard"}, "metric is 'jaccard', but it should be 'euclidean'"),
         ({"n_jobs": 0}, "n_jobs is 0"),
     ],
 )

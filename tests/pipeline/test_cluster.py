@@ -79,7 +79,9 @@ def only_error(shell, address):
     """Return the error of a sweep, which must be all that follows the note on the table."""
     write_table(shell / "table.csv", 3000)
     result = shell.attempt(*SWEEP, "--scheduler", address)
-    lines = [line for line in result.stderr.splitlines() if not line.startswith("Searching")]
+    lines = [
+        line for line in result.stderr.splitlines() if not line.startswith(("Search", "Compil"))
+    ]
     assert (result.returncode, result.stdout, len(lines)) == (2, "", 2), result.stderr
     return lines[1]
 
@@ -97,9 +99,10 @@ def test_a_cluster_gives_the_local_bytes(cluster, shell, clone):
     write_table(shell / "table.csv", 3000)
     with used(cluster) as address:
         several = (*SWEEP, "--distance", "euclidean,manhattan", "--weights", "uniform,distance")
-        remote, local = shell.attempt(*several, "--scheduler", address), shell.attempt(*several)
-        assert (remote.returncode, remote.stdout) == (0, local.stdout), remote.stderr
-        assert "distributed" not in remote.stderr
+        for command in (several, (*SWEEP, "--target", "x0")):
+            remote, local = shell.attempt(*command, "--scheduler", address), shell.attempt(*command)
+            assert (remote.returncode, remote.stdout) == (0, local.stdout), remote.stderr
+            assert "distributed" not in remote.stderr
     with used(cluster) as address:
         assert shell.run("python", "-c", SWEEP_K, address) == shell.run("python", "-c", SWEEP_K, "")
 
@@ -168,7 +171,7 @@ def test_an_unusable_address_is_an_error(shell, address, advice):
 
 def test_no_workers_or_workers_of_another_build_are_errors(cluster, shell, clone):
     assert "has no workers" in only_error(shell, cluster.address)
-    with (clone / "src/nearkin/errors.py").open("a") as file:
+    with (clone / "src/nearkin/base/errors.py").open("a") as file:
         file.write("# Another build, with the same version number.\n")
     cluster.add_worker(PYTHONPATH=clone / "src")
     assert "another version of nearkin" in only_error(shell, cluster.address)

@@ -34,13 +34,13 @@ def running(session):
 
 def test_a_killed_stage_and_a_full_disk_cost_nothing_but_a_rerun(clone, checkout):
     clone.set({"sweep.p": 4})  # This reruns the sweep, and changes nothing under euclidean.
-    killed = clone.hooked(KILL.format(name="tallies.npz"), "sweep")
+    killed = clone.hooked(KILL.format(name="predictions.npz"), "sweep")
     assert killed.attempt("dvc", "repro").returncode
-    assert (clone / "data/derived/predictions.npz").exists()
-    assert not (clone / "data/derived/tallies.npz").exists()
+    assert (clone / "data/derived/tallies.npz").exists()
+    assert not (clone / "data/derived/predictions.npz").exists()
 
     error = clone.hooked(FULL_DISK, "sweep").refusal("dvc", "repro")
-    assert "data/derived/predictions.npz" in error
+    assert "data/derived/tallies.npz: File too large" in error
     assert not (clone / "data/derived/predictions.npz").exists()
 
     assert clone.repro("sweep") == {"sweep"}

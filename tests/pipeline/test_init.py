@@ -55,7 +55,7 @@ def test_it_joins_a_repository_and_leaves_staged_files_alone(shell):
     study = shell.at(shell / "work/study")
     assert stages_run(study.run("dvc", "exp", "run", "-S", "sweep.k_max=7")) == STAGES
     assert list(study.json("data/derived/mapping.json")["classes"]) == ["ash", "elm", "oak"]
-    assert re.search(r"sweep\.k_max +15 +7\b", study.run("dvc", "params", "diff"))
+    assert re.search(r"sweep\.k_max +42 +7\b", study.run("dvc", "params", "diff"))
 
 
 def test_a_table_already_in_the_folder_stays_out_of_git(shell):
@@ -108,7 +108,7 @@ def test_results_of_two_builds_are_never_mixed(shell, clone):
     shell.run("nearkin", "init", "demo")
     demo = shell.at(shell / "demo")
     assert demo.repro("split") == {"load", "scale", "encode", "split"}
-    with (clone / "src/nearkin/errors.py").open("a") as file:
+    with (clone / "src/nearkin/base/errors.py").open("a") as file:
         file.write("# Another build, with the same version number.\n")
     newer = demo.with_env(PYTHONPATH=clone / "src")
     assert "nearkin init . --upgrade" in newer.refusal("dvc", "repro")

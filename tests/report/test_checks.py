@@ -1,7 +1,10 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.model_selection import ShuffleSplit
 
 from nearkin import read_table, sweep_k
 
@@ -69,18 +72,42 @@ def test_hamming_on_measurements(healthy):
     assert not about("hamming", X > 0.7, y, distance="hamming")
 
 
-def test_duplicates_come_with_the_score_on_rows_that_have_no_twin():
-    X, y = [[0], [10], [4], [6], [0], [10]], list("abbaab")
-    pair = ([0, 1], [2, 3, 4, 5])  # The two copies are right, and the two new rows wrong.
-    [check] = about("duplicate", X, y, k=[1], splits=[pair])
-    assert check.startswith("50% of the validation rows have a duplicate in training.")
-    assert "accuracy is 0.0% at k = 1" in check
+def test_a_column_that_is_zero_for_nearly_all_of_one_class_and_stands_alone():
+    rng = np.random.default_rng(0)
+    y = rng.random(1000) < 0.75
+    X = pd.DataFrame(rng.normal(size=(1000, 3)) + 0.5 * y[:, None], columns=list("abc"))
+    spent = rng.lognormal(size=1000) * y * (rng.random(1000) < 0.975)
+    assert about("gives the label away: spent.", X.assign(spent=spent), y)
+    assert not about("away", X, y)
 
 
-def test_red_wines_duplicates_turn_the_winner_to_one(public_data):
+def test_a_column_that_restates_a_number(healthy):
+    X, _ = healthy
+    wage = np.exp(X.sum(axis=1) / 3)
+    assert about("gives the label away: logwage.", X.assign(logwage=np.log(wage)), wage)
+    assert not about("away", X, wage)
+
+
+def test_no_check_advises_a_larger_k_to_a_model_that_knows_nothing():
+    rng = np.random.default_rng(0)
+    sweep = sweep_k(rng.normal(size=(600, 3)), rng.random(600) < 0.2, k=[1, 3, 9])
+    assert sweep.best_k == 9
+    assert not [check for check in sweep.checks if "largest k" in check]
+
+
+def test_copies_that_are_let_part_come_with_both_scores():
+    rng = np.random.default_rng(0)
+    X, y = np.tile(rng.normal(size=(200, 2)), (3, 1)), np.tile(rng.integers(0, 2, 200), 3)
+    for settings in ({"groups": False}, {"splits": ShuffleSplit(5, random_state=0)}):
+        [check] = about("copies", X, y, **settings)
+        flattered, honest = map(float, re.findall(r"([\d.]+)%", check))
+        assert (flattered > 90, honest < 60) == (True, True)
+        assert check.endswith("set groups to duplicates.")
+    assert not about("copies", X, y)
+
+
+def test_red_wines_copies_stay_together_and_turn_the_winner_from_one(public_data):
     X = read_table(public_data / "winequality-red.csv")
     y = X.pop("quality")
-    assert about("at k = 1, and k =", X, y, k=range(1, 61))
-    grouped = sweep_k(X, y, k=range(1, 61), groups="duplicates")
-    assert grouped.best_k > 10
-    assert not [check for check in grouped.checks if "duplicate" in check]
+    assert sweep_k(X, y, k=range(1, 61), groups=False).best_k == 1
+    assert sweep_k(X, y, k=range(1, 61)).best_k > 10

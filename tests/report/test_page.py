@@ -70,7 +70,7 @@ def test_the_page_fits_a_browser_and_keeps_labels_as_text(project, tmp_path, wid
     found = json.loads(re.search(r'\{"spill".*\}', dom.stdout)[0])
     text = unquote(found["text"])
     assert (found["spill"], found["scripts"]) == (0, 0)
-    assert len(found["images"]) == 7
+    assert len(found["images"]) == 10
     assert min(found["images"]) > 500
     assert re.match(r"Predicting <i>kind\s+Use k = \d+", text)
     assert all(label in text for label in LABELS)
@@ -99,7 +99,7 @@ def test_a_sweep_draws_its_own_figures_with_labels_as_text():
     assert png(figure).startswith(b"\x89PNG")
     assert r"\$5 & \$10" in [text.get_text() for text in figure.findobj(Text)]
     means = sweep.scores.groupby("k").accuracy.mean()
-    np.testing.assert_allclose(sweep.plot_curve().axes[0].lines[0].get_ydata(), means)
+    np.testing.assert_allclose(sweep.plot_curve().axes[0].lines[-2].get_ydata(), means)
     assert sweep.plot_heatmap().axes[0].images[0].get_array().shape == (10, 15)
     assert f"Use k = {sweep.best_k}" in sweep._repr_html_()
 
@@ -110,8 +110,9 @@ def test_a_sweep_draws_its_own_figures_with_labels_as_text():
         "x,y\n" + "".join(f"{n / 2},{n // 6}\n" for n in range(12)),
         "x,y\n" + "red,a\nblue,b\n" * 5,
         "x,z,y\n" + "".join(f"{n // 3}e140,{n % 7}e-140,c{n // 3}\n" for n in range(150)),
+        "x,y\n" + "".join(f"{n % 7},{n * 1.5}e-30\n" for n in range(12)),
     ],
-    ids=["one number", "one category", "fifty classes in extreme units"],
+    ids=["one number", "one category", "fifty classes in extreme units", "a tiny number"],
 )
 def test_an_odd_table_gets_every_figure(tmp_path, text):
     (tmp_path / "t.csv").write_text(text)
@@ -120,4 +121,4 @@ def test_an_odd_table_gets_every_figure(tmp_path, text):
         "sweep": {"k_max": 2},
         "split": {"method": "leave_one_out"},
     }
-    assert len(list((run_stages(tmp_path, params, "report") / "plots").glob("*.png"))) == 6
+    assert len(list((run_stages(tmp_path, params, "report") / "plots").glob("*.png"))) == 9

@@ -3,12 +3,12 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import precision_recall_fscore_support
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 from sklearn.model_selection import ShuffleSplit, cross_validate
 
 from nearkin import KNNClassifier, sweep_k
+from nearkin.evaluation.findings import class_scores
 from nearkin.selection.choose import pick
-from nearkin.selection.scores import class_scores, confusion_matrix
 
 
 def blobs(n_rows, seed, gap=1.0, shares=(0.5, 0.5)):
@@ -35,7 +35,7 @@ def test_every_score_is_scikit_learns_on_a_separate_fit(class_weight):
         weights=["uniform", "distance"],
         class_weight=class_weight,
     ).scores
-    assert list(scores) == ["distance", "weights", "split", "k", *names]
+    assert list(scores) == ["variant", "distance", "weights", "split", "k", *names]
     assert len(scores) == 2 * 2 * 2 * 4
     for (distance, weights, k), ours in scores.groupby(["distance", "weights", "k"]):
         model = KNNClassifier(k, distance, weights=weights, class_weight=class_weight)
@@ -46,7 +46,7 @@ def test_every_score_is_scikit_learns_on_a_separate_fit(class_weight):
 
 def test_scores_by_class_are_scikit_learns():
     truth, predicted = np.random.default_rng(0).integers(0, 4, (2, 200))
-    ours = class_scores(confusion_matrix(truth, predicted, 4))
+    ours = class_scores(confusion_matrix(truth, predicted))
     theirs = precision_recall_fscore_support(truth, predicted)
     np.testing.assert_allclose([ours["precision"], ours["recall"], ours["F1"]], theirs[:3])
     assert ours["TN"][2] == np.sum((truth != 2) & (predicted != 2))

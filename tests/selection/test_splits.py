@@ -3,26 +3,17 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 from nearkin import InputError, sweep_k
-from nearkin.features.dataset import Dataset
 from nearkin.params.sections import SplitParams
-from nearkin.selection.plan import Plan
-from nearkin.selection.splits import draw_splits, split_notes
-from nearkin.selection.sweep import sweep
-from nearkin.tables.feature import Feature
-
-
-def dataset_of(labels, values=None, groups=None):
-    classes, codes = np.unique(list(labels), return_inverse=True)
-    values = np.arange(len(codes), dtype=float)[:, None] if values is None else values
-    features = tuple(Feature(f"x{j}") for j in range(values.shape[1]))
-    return Dataset(features, values, tuple(map(str, classes)), codes.astype(np.int32), groups)
+from nearkin.selection.draw import draw_splits, split_notes
+from nearkin.tables.links import Link, copies_link
+from tests.sweeps import dataset_of, predictions_of
 
 
 def test_repeated_splits_hold_out_each_class_in_proportion():
     dataset = dataset_of("a" * 100 + "b" * 40 + "c" * 10)
     splits = draw_splits(dataset, SplitParams())
     for held in splits.validate.T:
-        assert np.bincount(dataset.labels[held]).tolist() == [30, 12, 3]
+        assert np.bincount(dataset.target.values[held]).tolist() == [30, 12, 3]
     assert (splits.train != splits.validate).all()
     assert len({held.tobytes() for held in splits.validate.T}) == 10
 
@@ -53,7 +44,7 @@ def test_a_column_with_no_training_values_in_a_split_is_named():
     dataset = dataset_of("a" * 10 + "b" * 10, values)
     [note] = split_notes(dataset, draw_splits(dataset, SplitParams()))
     assert note.endswith("no value in it: x1.")
-    with_it, without = (sweep_k(X, dataset.labels).scores for X in (values, values[:, :1]))
+    with_it, without = (sweep_k(X, dataset.target.values).scores for X in (values, values[:, :1]))
     assert with_it.equals(without)
 
 
@@ -67,10 +58,10 @@ def test_renaming_the_classes_changes_no_split():
 def test_a_group_is_never_on_both_sides(method, by):
     rng = np.random.default_rng(0)
     groups = rng.permutation(200) % 40
-    dataset = dataset_of(
-        rng.integers(0, 3, 200), groups[:, None] * 1.0, groups if by == "column" else None
-    )
-    splits = draw_splits(dataset, SplitParams(method=method, group=by))
+    values = groups[:, None] * 1.0
+    group = Link("clinic", groups) if by == "column" else copies_link(values, by)
+    dataset = dataset_of(rng.integers(0, 3, 200), values, group=group)
+    splits = draw_splits(dataset, SplitParams(method=method))
     for train, validate in zip(splits.train.T, splits.validate.T, strict=True):
         assert validate.any()
         assert not set(groups[train]) & set(groups[validate])
@@ -80,7 +71,8 @@ def test_groups_stop_copies_from_inflating_the_score():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(100), 5)
     X, y = rng.normal(size=(100, 3))[groups], rng.integers(0, 2, 100)[groups]
-    assert sweep_k(X, y).estimate > 0.95
+    assert sweep_k(X, y, groups=False).estimate > 0.95
+    assert sweep_k(X, y).estimate < 0.65
     assert sweep_k(X, y, groups=groups).estimate < 0.65
     assert sweep_k(X, y, groups="duplicates").estimate < 0.65
     assert sweep_k(X, y, groups=groups, splits=GroupKFold(5)).estimate < 0.65
@@ -94,12 +86,11 @@ def test_a_validation_rows_value_moves_no_other_prediction_in_its_split(value, s
     values = np.where(rng.random((200, 3)) < gap_share, np.nan, rng.normal(size=(200, 3)))
     dataset = dataset_of(rng.integers(0, 3, 200), values)
     splits = draw_splits(dataset, SplitParams())
-    plan = Plan((1, 3, 8), ("euclidean",), ("uniform",), 2, None, "shared", scale, 5)
-    [before] = sweep(dataset, splits, plan)
+    [before] = predictions_of(dataset, splits, [1, 3, 8], scale)
     rows, numbers = splits.validations
     changed = values.copy()
     changed[rows[0], 1] = value
-    [after] = sweep(dataset_of(dataset.labels, changed), splits, plan)
+    [after] = predictions_of(dataset_of(dataset.target.values, changed), splits, [1, 3, 8], scale)
     same_split = splits.validate[rows[0], numbers] & (rows != rows[0])
     assert (before[same_split] == after[same_split]).all()
     assert (before != after).any()

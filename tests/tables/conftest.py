@@ -1,6 +1,7 @@
 import pytest
 
 from nearkin.params.load import LoadParams
+from nearkin.params.sections import SplitParams
 from nearkin.tables.load import load_table
 
 
@@ -20,8 +21,9 @@ def saved(tmp_path):
 def load(saved):
     """Load text as a table whose target is y."""
 
-    def load(content, target="y", group=None, **settings):
-        return load_table(LoadParams(path=str(saved(content)), target=target, **settings), group)
+    def load(content, target="y", group=None, time=None, **settings):
+        params = LoadParams(path=str(saved(content)), target=target, **settings)
+        return load_table(params, SplitParams(group=group, time=time))
 
     return load
 

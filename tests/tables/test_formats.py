@@ -13,7 +13,7 @@ import pytest
 import xlwt
 
 from nearkin import read_table
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.model.fill import write_filled
 from nearkin.params.load import LoadParams
 from nearkin.tables import text
@@ -62,13 +62,13 @@ def xlsx(path, merges=(), **worksheets):
 def test_the_files_of_other_tools_are_read(load, content):
     table = load(content)
     assert [
-        [*x, table.classes[y]] for x, y in zip(table.values, table.labels, strict=True)
+        [*x, table.labels.names[y]] for x, y in zip(table.values, table.labels.values, strict=True)
     ] == PLANTS
 
 
 def test_arff_declares_its_categories_and_gaps(load):
     table = load("@relation p\n@attribute x {1,2}\n@attribute y {NA,b}\n@data\n1,NA\n2,b\n?,b\n")
-    assert (table.features[0].categories, table.classes) == (("1", "2"), ("NA", "b"))
+    assert (table.features[0].categories, table.labels.names) == (("1", "2"), ("NA", "b"))
     assert np.isnan(table.values[2, 0])
 
 

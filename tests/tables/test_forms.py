@@ -88,7 +88,7 @@ def test_every_form_of_a_table_loads_the_same(seed, tmp_path):
     target = "kind" if has_header else str(len(columns))
     table = load_table(LoadParams(path=str(tmp_path / "table"), target=target))
 
-    assert [table.classes[label] for label in table.labels] == columns.pop("kind")
+    assert [table.labels.names[label] for label in table.labels.values] == columns.pop("kind")
     for feature, found, meant in zip(table.features, table.values.T, columns.values(), strict=True):
         if isinstance(meant[0], str):
             assert [feature.categories[int(code)] for code in found] == meant

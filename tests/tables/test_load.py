@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import LoadParams
 from nearkin.tables.load import load_table
 
@@ -20,7 +20,7 @@ def test_a_table_with_no_target_keeps_its_ids_out_of_the_features(load):
     table = load(PEOPLE, target=None)
     assert names_of(table) == ["height", "weight", "age"]
     assert (table.id_column, table.ids.tolist()) == ("ID", [1, 2, 3, 4, 5])
-    assert table.classes == ()
+    assert table.labels is None
     assert np.isnan(table.values[2, 0])
     assert table.values.flags.c_contiguous
     assert table.sha256 == hashlib.sha256(PEOPLE.encode()).hexdigest()
@@ -41,13 +41,13 @@ def test_gaps_among_numbers_are_counted(load_column, gap):
 
 def test_none_and_na_are_real_among_text(load):
     table = load("x,region,y\n1,NA,None\n2,EU,Mild\n5,APAC,Severe\n")
-    assert table.classes == ("Mild", "None", "Severe")
+    assert table.labels.names == ("Mild", "None", "Severe")
     assert table.features[1].categories == ("APAC", "EU", "NA")
 
 
 def test_na_is_a_gap_among_text_if_the_numbers_use_it_so(load):
     table = load("x,region,y\nNA,EU,None\n2,NA,Mild\n5,APAC,Mild\n7,EU,NA\n")
-    assert table.classes == ("Mild", "None")
+    assert table.labels.names == ("Mild", "None")
     np.testing.assert_array_equal(table.values[:, 1], [1, np.nan, 0])
 
 
@@ -164,13 +164,16 @@ def test_labels_keep_their_commonest_spelling_in_any_row_order(load):
     rows = ["1,Red wine", "5,red  wine ", "2,Red wine", "9,007", "4,7", "7,Beer", "8,beer"]
     for order in (rows, rows[::-1]):
         table = load("\n".join(["x,y", *order]))
-        assert table.classes == ("007", "7", "Beer", "Red wine")
+        assert table.labels.names == ("007", "7", "Beer", "Red wine")
         assert "'beer' as 'Beer'" in table.notes[0]
 
 
 def test_classes_that_are_numbers_sort_by_value(load):
     table = load("x,y\n1,10\n2,9\n3,-1\n4,9.0\n5,9\n")
-    assert (table.classes, table.labels.tolist()) == (("-1", "9", "10"), [2, 1, 0, 1, 1])
+    assert (table.labels.names, table.labels.values.tolist()) == (
+        ("-1", "9", "10"),
+        [2, 1, 0, 1, 1],
+    )
 
 
 def test_rows_with_no_label_are_set_aside_and_counted(load):
@@ -185,8 +188,7 @@ def test_rows_with_no_label_are_set_aside_and_counted(load):
     [
         ("x,y\n1,ant\n2,Ant\n", "only one class"),
         ("x,y\n1,\n2,\n", "no labels"),
-        ("x,y\n" + "".join(f"{i % 3},{i}.5\n" for i in range(9)), "looks continuous"),
-        ("x,y\n" + "".join(f"{i % 3},{i * 100}\n" for i in range(40)), "looks continuous"),
+        ("x,y\n1,ask\n" + "".join(f"{i % 3},{i}.5\n" for i in range(9)), "row 2, column y: 'ask'"),
         ("x,y\n1,a\n1,b\n", "no column to use as a feature. Left out x"),
         ("x,y\n1,a\n2,b\n3,Total\n", "row 4, column y: 'Total' marks a totals row"),
         ("x,y\ncm,kind\n1,a\n2,b\n", "row 2, column x: 'cm' is not a number"),
@@ -200,13 +202,13 @@ def test_a_table_that_cannot_be_learned_from_is_refused(load, text, message):
 
 def test_a_thousand_numbered_classes_are_not_continuous(load):
     table = load("x,y\n" + "".join(f"{i}.5,{i % 1000}\n" for i in range(3000)))
-    assert len(table.classes) == 1000
+    assert len(table.labels.names) == 1000
 
 
 def test_a_group_column_is_no_feature_and_its_gaps_stand_alone(load):
     table = load("x,farm,y\n1,oak,a\n2,yew,b\n3,Oak,a\n4,,b\n5,,a\n", group="Farm")
-    assert (names_of(table), table.groups.tolist()) == (["x"], [0, 1, 0, 2, 3])
-    assert load("x,y\n1,a\n2,b\n", group="duplicates").groups is None
+    assert (names_of(table), table.group.codes.tolist()) == (["x"], [0, 1, 0, 2, 3])
+    assert load("x,y\n1,a\n2,b\n", group="duplicates").group.codes.tolist() == [0, 1]
 
 
 def test_ids_come_back_as_written_and_need_no_pickle(load_column):

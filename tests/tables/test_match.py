@@ -5,11 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables.cell import display_value, typed_value
-from nearkin.tables.feature import Feature
+from nearkin.tables.feature import Feature, Reading
 from nearkin.tables.frame import read_table
-from nearkin.tables.match import feature_values, label_codes
+from nearkin.tables.match import feature_values, label_values
 from nearkin.tables.read import read_sheet
 
 SIZE = Feature("Petal Size", missing=("-999", "unknown"))
@@ -79,7 +79,8 @@ def test_values_are_shown_as_the_user_would_write_them():
 
 def test_test_labels_may_be_unseen_or_absent(saved):
     sheet = read_sheet(saved("x,Y\n1,B\n2,z\n3,\n4,none\n"))
-    assert label_codes(sheet, "y", ["None", "b"]).tolist() == [1, -1, -2, 0]
+    labels = label_values(sheet, "y", ["None", "b"], (), Reading())
+    np.testing.assert_equal(labels, [1, -1, np.nan, 0])
 
 
 def test_read_table_types_every_column_and_drops_none(saved):
@@ -96,7 +97,7 @@ def test_read_table_types_every_column_and_drops_none(saved):
 
 def test_the_modules_for_one_row_import_nothing_heavy():
     code = (
-        "import sys, nearkin.tables.cell, nearkin.tables.table, nearkin.tables.csv_rows;"
+        "import sys, nearkin.tables.cell, nearkin.tables.table, nearkin.tables.target;"
         "sys.exit('pyarrow' in sys.modules or 'pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,7 +11,7 @@ from nearkin.params.load import FileParams
 from nearkin.tables import delimited
 from nearkin.tables.cell import typed_value
 from nearkin.tables.feature import Feature, Reading
-from nearkin.tables.match import label_codes, new_rows
+from nearkin.tables.match import label_values, new_rows
 from nearkin.tables.read import read_sheet
 
 GERMAN = "income\trooms\ty\n17.500\t2,5\ta\n80.500\t3\tb\n"
@@ -94,7 +94,8 @@ def test_a_totals_row_is_not_predicted(read_after, monkeypatch, last):
 def test_test_labels_are_read_as_the_training_labels_were(load, saved):
     table = load("x,y\n1,a\n2,b\n3,unknown\n", missing=["unknown"])
     sheet = read_sheet(saved("x,y\n1,b.\n2,a.\n3,unknown\n", "test.csv"))
-    assert label_codes(sheet, "y", table.classes, reading=table.reading).tolist() == [1, 0, -2]
+    labels = label_values(sheet, "y", table.labels.names, (), table.reading)
+    np.testing.assert_equal(labels, [1, 0, np.nan])
 
 
 @pytest.mark.parametrize("fitted", [bool, "boolean", int, object])

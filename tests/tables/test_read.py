@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables import delimited, limits, text
 from nearkin.tables.read import read_sheet, stream_sheets
 

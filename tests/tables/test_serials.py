@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 
 RNG = np.random.default_rng(0)
 

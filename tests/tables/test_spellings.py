@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nearkin import read_table
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables.cell import UNSEEN, typed_value
 
 
@@ -27,7 +27,7 @@ def labelled(labels, x="1.5"):
 )
 def test_codes_stay_as_written(load, codes):
     table = load(labelled(codes * 3))
-    assert [table.classes[label] for label in table.labels[1:]] == codes * 3
+    assert [table.labels.names[label] for label in table.labels.values[1:]] == codes * 3
 
 
 @pytest.mark.parametrize(
@@ -45,15 +45,15 @@ def test_codes_stay_as_written(load, codes):
 )
 def test_a_slip_merges_unless_told_otherwise(load, usual, slip, other):
     text = labelled([usual, usual, slip, other])
-    assert set(load(text).classes) == {usual, other}
+    assert set(load(text).labels.names) == {usual, other}
     assert "load.merge" in load(text).notes[0]
-    assert set(load(text, merge="none").classes) == {usual, slip, other}
+    assert set(load(text, merge="none").labels.names) == {usual, slip, other}
 
 
 def test_codes_can_be_merged_and_the_note_says_how(load):
     text = labelled(["AA", "AA", "aa", "b"])
     assert "set load.merge to case" in load(text).notes[0]
-    assert load(text, merge="case").classes == ("AA", "b")
+    assert load(text, merge="case").labels.names == ("AA", "b")
 
 
 def test_a_new_code_is_not_taken_for_one_that_differs_in_case(load_column):
@@ -65,16 +65,16 @@ def test_a_new_code_is_not_taken_for_one_that_differs_in_case(load_column):
 @pytest.mark.parametrize("word", ["NA", "None", "-"])
 def test_one_missing_number_does_not_take_a_class_away(load, word):
     table = load(labelled(["EU", word, "AS"] * 10, x=word))
-    assert (len(table.labels), set(table.classes)) == (31, {"EU", word, "AS"})
+    assert (len(table.labels.values), set(table.labels.names)) == (31, {"EU", word, "AS"})
     assert any("load.missing" in note for note in table.notes)
 
 
 def test_a_rare_word_is_a_gap_as_among_the_numbers_unless_told_otherwise(load):
     text = labelled(["EU", "AS"] * 10 + ["NA"] * 2, x="NA")
-    assert load(text).classes == ("AS", "EU")
+    assert load(text).labels.names == ("AS", "EU")
     assert "load.not_missing" in load(text).notes[0]
-    assert load(text, not_missing={"y": ["NA"]}).classes == ("AS", "EU", "NA")
-    assert load(text, not_missing=["NA"]).classes == ("AS", "EU", "NA")
+    assert load(text, not_missing={"y": ["NA"]}).labels.names == ("AS", "EU", "NA")
+    assert load(text, not_missing=["NA"]).labels.names == ("AS", "EU", "NA")
 
 
 def test_bands_that_end_in_a_dash_are_no_losses(load_column):
@@ -82,7 +82,7 @@ def test_bands_that_end_in_a_dash_are_no_losses(load_column):
 
 
 def test_a_question_mark_can_be_a_class(load):
-    assert load(labelled(["!", "?", "?"]), not_missing="?").classes == ("!", "?")
+    assert load(labelled(["!", "?", "?"]), not_missing="?").labels.names == ("!", "?")
 
 
 @pytest.mark.parametrize("separator", [",", " ", "\t"])

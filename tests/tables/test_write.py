@@ -5,14 +5,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import LoadParams
-from nearkin.tables.csv_rows import write_rows
 from nearkin.tables.feature import Feature
 from nearkin.tables.frame import read_table
 from nearkin.tables.load import load_table
 from nearkin.tables.read import read_sheet
-from nearkin.tables.write import with_columns, with_gaps_filled, write_sheets
+from nearkin.tables.write import with_columns, with_gaps_filled, write_columns, write_sheets
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =cmd|'/c calc'!A0", "\t=1"]
 HARMLESS = ["-1.5", "-1,5", "+3", "-1e-05", "-", "a=b", "<=50K"]
@@ -24,10 +23,10 @@ def test_cells_are_quoted_only_where_they_must_be(capfd):
     assert capfd.readouterr().out == 'a b,p\n007,0.5\n"x,y",1\n"say ""hi""",\n"two\nlines",-2\n'
 
 
-def test_both_writers_keep_formulas_as_text_and_numbers_as_numbers(tmp_path):
+def test_rows_and_results_keep_formulas_as_text_and_numbers_as_numbers(tmp_path):
     cells = FORMULAS + HARMLESS
     write_sheets([pa.table({"=name": cells})], tmp_path / "large.csv")
-    write_rows(["=name"], [[cell] for cell in cells], tmp_path / "small.csv")
+    write_columns({"=name": np.array(cells, object)}, tmp_path / "small.csv")
     for name in ("large.csv", "small.csv"):
         with (tmp_path / name).open(newline="") as file:
             written = [cell for [cell] in csv.reader(file)]
@@ -39,7 +38,7 @@ def test_our_own_output_reads_back_with_the_same_labels(tmp_path, name):
     labels = ["=1+1", "-ve", "+ve", "007", "a,b", "-1"]
     write_sheets([pa.table({"x": [1.5, 2, 3, 4, 5, 6], "@y": labels})], tmp_path / name)
     table = load_table(LoadParams(path=str(tmp_path / name), target="@y"))
-    assert [table.classes[label] for label in table.labels] == labels
+    assert [table.labels.names[label] for label in table.labels.values] == labels
 
 
 def test_output_keeps_the_decimal_comma_of_its_input(saved, tmp_path):

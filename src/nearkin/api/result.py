@@ -1,23 +1,29 @@
 """A finished sweep, which prints itself and draws its own figures."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
-from nearkin.errors import InputError
-from nearkin.features.dataset import Dataset
+from nearkin.base.errors import InputError, renamed
+from nearkin.evaluation.validation import Swept, Validation
+from nearkin.features.inputs import Inputs, with_copies
+from nearkin.model.model import Model, Source
 from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose
-from nearkin.selection.outcome import Outcome, conclude
-from nearkin.selection.plan import Plan
-from nearkin.selection.scores import confusion_matrix, score, score_table
-from nearkin.selection.splits import Splits
-from nearkin.selection.sweep import sweep, tally_by_bundle, tally_by_split
+from nearkin.selection.conclude import conclude
+from nearkin.selection.draw import split_choice
+from nearkin.selection.outcome import Outcome
+from nearkin.selection.sweep import sweep
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
+
+    from nearkin.estimators.classifier import KNNClassifier
+    from nearkin.estimators.regressor import KNNRegressor
 
 
 class Sweep:
@@ -28,26 +34,33 @@ class Sweep:
 
     def __init__(
         self,
-        dataset: Dataset,
-        splits: Splits,
-        plan: Plan,
+        swept: Swept,
         select: SelectParams,
-        n_jobs: int | None = None,
-        scheduler: str | None = None,
+        keep: bool = False,
+        inputs: Inputs | None = None,
+        names: Mapping[str, str] | None = None,
     ) -> None:
-        self._dataset, self._splits, self._plan, self._select = dataset, splits, plan, select
-        self._winners = sweep(dataset, splits, plan, n_jobs, scheduler)
-        self._by_split = tally_by_split(dataset, splits, self._winners)
-        self._choice = choose(self._by_split, splits.n_training, select.score, select.rule)
+        """Run the sweep. `keep` says that a model will be wanted. `names` renames params."""
+        dataset, splits, plan = swept.dataset, swept.splits, swept.plan
+        self._tallies, kept = sweep(dataset, splits, plan, keep, swept.n_jobs, swept.scheduler)
+        self._select, self._inputs, self._names = select, inputs, names or {}
+        score = dataset.target.score(select.score)
+        self._choice = choose(self._tallies, splits, score, select.rule)
+        self._winner = winner = plan.candidates[self._choice.candidate]
+        self.task: str = dataset.target.task
         self.best_k: int = plan.ks[self._choice.k]
-        self.best_distance, self.best_weights = plan.settings[self._choice.setting]
+        self.best_variant: str = winner.variant
+        self.best_distance: str = winner.distance
+        self.best_weights: str = winner.weights
+        # Only the winner's predictions outlive this call, so that a fitted estimator stays small.
+        self._swept = swept
+        if kept:
+            [self._validation] = replace(swept, kept=kept).validations(winner, [self.best_k])
 
     @cached_property
-    def scores(self) -> "pd.DataFrame":
+    def scores(self) -> pd.DataFrame:
         """A row for each candidate and split, as in metrics/sweep.csv."""
-        import pandas as pd
-
-        return pd.DataFrame(score_table(self._by_split, self._plan), copy=False)
+        return pd.DataFrame(self._tallies.table(), copy=False)
 
     @property
     def plateau(self) -> list[int]:
@@ -62,12 +75,11 @@ class Sweep:
     @property
     def interval(self) -> tuple[float, float]:
         """The estimate's 95% interval."""
-        low, high = self._outcome.interval
-        return low, high
+        return self._outcome.interval
 
     @property
     def baseline(self) -> float:
-        """The score of always guessing the commonest class."""
+        """The score of the best fixed answer, or of the same as last time if that does better."""
         return self._outcome.baseline
 
     @property
@@ -78,58 +90,91 @@ class Sweep:
     @cached_property
     def checks(self) -> list[str]:
         """Reasons to doubt the answer, each with what to do."""
-        from nearkin.report.checks import run_checks
+        from nearkin.evaluation.checks import run_checks
 
-        return run_checks(self._dataset, self._splits, self._plan, self._winners, self._outcome)
+        swept = self._swept
+        if self._inputs:
+            swept = replace(swept, dataset=with_copies(self._inputs, is_heeded=False).dataset)
+        return [renamed(check, self._names) for check in run_checks(swept, self._outcome)]
 
-    def confusion_matrix(self, k: int | None = None) -> "pd.DataFrame":
-        """Count the validation predictions at `k`, by default the best. Rows are true classes."""
-        import pandas as pd
+    def model(self) -> "KNNClassifier | KNNRegressor":
+        """Return the winner, fitted on all the rows."""
+        from nearkin.estimators.saved import as_estimator
 
-        if k is not None and k not in self._plan.ks:
+        return as_estimator(*self._fitted()).set_params(n_jobs=self._swept.n_jobs)
+
+    def confusion_matrix(self, k: int | None = None) -> pd.DataFrame:
+        """Count the validation predictions at `k`, by default the best. Rows are true classes.
+
+        Numbers are counted in five bands.
+        """
+        if k is not None and k not in self._swept.plan.ks:
             raise InputError(f"k = {k} was not in the sweep. Give one of the values that were.")
-        column = self._plan.ks.index(k or self.best_k)
-        truth, classes = self._dataset.labels[self._splits.validations[0]], self._dataset.classes
-        predicted = self._winners[self._choice.setting, :, column]
-        return pd.DataFrame(confusion_matrix(truth, predicted, len(classes)), classes, classes)
+        is_best = k is None or k == self.best_k
+        found = self._validation if is_best else self._swept.validations(self._winner, [k or 0])[0]
+        names = list(found.target.as_classes(np.zeros(0)).names)
+        return pd.DataFrame(found.confusion(), names, names)
 
     def plot_curve(self) -> "Figure":
-        """Draw the mean score by k, with its spread, the plateau and the best k."""
+        """Draw the mean score by k, with its spread, the plateau, the best k and the baseline."""
         from nearkin.report.score_figures import k_curve
 
-        return k_curve(self._chosen_scores, self._plan, self._outcome)
+        return k_curve(self._tallies, self._outcome)
 
     def plot_heatmap(self) -> "Figure":
         """Draw the score of each split at each k."""
         from nearkin.report.score_figures import heatmap
 
-        return heatmap(self._chosen_scores, self._plan, self._outcome)
+        return heatmap(self._tallies, self._outcome)
+
+    def plot_variants(self) -> "Figure":
+        """Draw the best score of each variant, beside those of guessing and of the trend alone."""
+        from nearkin.report.bar_figures import ladder
+
+        return ladder(self._outcome)
+
+    def plot_predictions(self) -> "Figure":
+        """Draw ROC and reliability curves for classes, or predicted against actual for numbers."""
+        from nearkin.evaluation.charts import charts
+        from nearkin.report.chart_figure import chart_figure
+
+        return chart_figure(charts(self._validation), self.best_k)
 
     def plot_confusion(self, k: int | None = None) -> "Figure":
         """Draw the confusion matrix at `k`, by default the best."""
         from nearkin.report.confusion_figure import confusion
 
-        counts = self.confusion_matrix(k).to_numpy()
-        return confusion(counts, self._dataset.classes, k or self.best_k)
+        counts = self.confusion_matrix(k)
+        return confusion(counts.to_numpy(), list(counts.index), k or self.best_k, self.task)
 
     def __repr__(self) -> str:
         from nearkin.report.text import sweep_text
 
-        means = score(self._by_split, self._select.score).mean(axis=0)
-        return sweep_text(self._outcome, self._plan, means, self.checks)
+        return sweep_text(self._outcome, self._tallies, self._notes, self.checks)
 
     def _repr_html_(self) -> str:
         from nearkin.report.page import notebook_html
 
-        return notebook_html(self._outcome, self._plan, self.checks, self.plot_curve())
+        plan = self._swept.plan
+        return notebook_html(self._outcome, plan, self._notes, self.checks, self.plot_curve())
+
+    @property
+    def _notes(self) -> list[str]:
+        """What was decided for a Python caller. The command has said it already."""
+        choice = split_choice(self._swept.dataset) if self._inputs else ""
+        return [renamed(choice, self._names).replace("to false", "to False")] * bool(choice)
 
     @cached_property
     def _outcome(self) -> Outcome:
-        by_bundle = tally_by_bundle(self._dataset, self._splits, self._winners)
-        return conclude(
-            self._dataset, self._splits, self._plan, self._by_split, by_bundle, self._select
-        )
+        return conclude(self._swept.dataset, self._swept.splits, self._tallies, self._select)
 
-    @property
-    def _chosen_scores(self) -> np.ndarray:
-        return score(self._by_split[:, self._choice.setting], self._select.score)
+    @cached_property
+    def _validation(self) -> Validation:
+        return self._swept.validations(self._winner, [self.best_k])[0]
+
+    def _fitted(self) -> tuple[Model, np.ndarray | None, bool]:
+        from nearkin.evaluation.evaluate import final_model
+
+        assert self._inputs
+        model = final_model(self._swept, self._winner, self._validation, Source(self._inputs.ids))
+        return model, self._inputs.classes, self._inputs.is_named

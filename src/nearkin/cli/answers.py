@@ -1,156 +1,143 @@
-"""Print predictions and their reasons, for people or as JSON."""
+"""Print predictions, for people or as JSON, and turn them into columns for a file."""
 
 import json
-import math
 from typing import Any
 
 import numpy as np
 
-from nearkin.errors import count, listing, printable
-from nearkin.model.explain import Explanation, explain
-from nearkin.model.model import Model
+from nearkin.base.errors import InputError, count, listing, printable, tally_by_name, tell
+from nearkin.cli.reasons import chance_text, reasons_json, reasons_text
+from nearkin.model.explain import explain
+from nearkin.model.familiar import Familiar
+from nearkin.model.model import Answers, Model
+from nearkin.model.nearest import nearest_rows
 from nearkin.neighbors.threads import Threads
-from nearkin.report.text import aligned, wrapped
-from nearkin.tables.cell import display_value
-from nearkin.tables.feature import Feature
+from nearkin.tables.cell import UNSEEN
+from nearkin.tables.target import Classes
 
-_MOST_LISTED = 30  # voters, beyond k
-_MOST_COLUMNS = 10
-
-
-def print_answers(model: Model, rows: np.ndarray, with_reasons: bool, as_json: bool) -> None:
-    """Print a line for each row, or with reasons a paragraph. JSON is one object a line."""
-    if with_reasons:
-        for found in explain(model, rows, Threads()):
-            if as_json:
-                answer = _answer_json(model, found.label, found.probabilities)
-                print(json.dumps(answer | _reasons_json(model, found)))
-            else:
-                headline = _answer_text(model, found.label, found.probabilities)
-                print(printable("\n\n".join([headline, *_reasons_text(model, found)])))
-                print(end="\n" * (len(rows) > 1))
-        return
-    for label, shares in zip(*model.predict(rows, Threads()), strict=True):
-        if as_json:
-            print(json.dumps(_answer_json(model, label, shares)))
-        else:
-            print(printable(_answer_text(model, label, shares)))
+_USUAL_COVERAGE = 0.9
+_N_NEAREST = 5
+_N_EXPLAINED = 1000  # rows at a time
 
 
-def _answer_text(model: Model, label: int, shares: np.ndarray) -> str:
-    return f"{model.dataset.classes[label]} ({_percent(shares[label])} of the vote)"
+class Answerer:
+    """Predicts batches of rows, and keeps count of what deserves a word at the end."""
 
+    def __init__(self, model: Model, coverage: float | None) -> None:
+        self._model, self._target, self._familiar = model, model.dataset.target, Familiar(model)
+        self._coverage = coverage
+        if coverage is not None and model.conformal is None:
+            raise InputError(
+                "This model has format 1, which holds no validation predictions to size a range "
+                "or a set by. Run `dvc repro` to save it again, or leave out --coverage."
+            )
+        if model.conformal and coverage is not None:
+            model.conformal.limit(coverage)
+        elif model.conformal and not isinstance(self._target, Classes):
+            n_units = model.conformal.n_units
+            self._coverage = min(_USUAL_COVERAGE, 100 * n_units // (n_units + 1) / 100)
+        # By column: gaps, unseen categories, and numbers far outside the range.
+        self._odd = np.zeros((3, len(model.dataset.features)), np.int64)
+        self.n_rows = self._n_far = 0
 
-def _answer_json(model: Model, label: int, shares: np.ndarray) -> dict[str, Any]:
-    classes = model.dataset.classes
-    return {
-        "prediction": classes[label],
-        "share": shares[label],
-        "probabilities": dict(zip(classes, shares.tolist(), strict=True)),
-    }
+    def print(self, rows: np.ndarray, with_reasons: bool, as_json: bool) -> None:
+        """Print a line for each row, or with reasons a paragraph. JSON is one object a line."""
+        model = self._model
+        for part in np.array_split(rows, -(-len(rows) // _N_EXPLAINED) if with_reasons else 1):
+            answers, explanations = (
+                explain(model, part, Threads(), self._familiar)
+                if with_reasons
+                else (model.predict(part, Threads()), [])
+            )
+            for number, answer in enumerate(self._objects(part, answers)):
+                if as_json:
+                    reasons = reasons_json(model, explanations[number]) if with_reasons else {}
+                    print(json.dumps(answer | reasons))
+                    continue
+                paragraphs = reasons_text(model, explanations[number]) if with_reasons else []
+                print(printable("\n\n".join([self._headline(answer), *paragraphs])))
+                print(end="\n" * (with_reasons and len(rows) > 1))
 
+    def columns(self, rows: np.ndarray, with_nearest: bool) -> dict[str, np.ndarray]:
+        """Return the columns to add to a file of rows."""
+        model, target = self._model, self._target
+        answers = model.predict(rows, Threads())
+        values, details = answers.predictions
+        columns, spans = {"prediction": target.decoded(values)}, self._spans(answers)
+        if isinstance(target, Classes):
+            columns |= {f"p_{name}": details[:, c].round(12) for c, name in enumerate(target.names)}
+            if spans is not None:
+                columns["set"] = np.array(["|".join(target.decoded(row)) for row in spans], object)
+        elif spans is not None:
+            columns |= {"low": spans[:, 0], "high": spans[:, 1]}
+        columns["far"] = self._take_note(rows, answers)
+        if with_nearest:
+            k = min(_N_NEAREST, model.settings.k)
+            ids = model.source.ids[nearest_rows(model, answers.queries, k, Threads())[1]]
+            columns["nearest"] = np.array(["|".join(row) for row in ids.astype(str)], object)
+        return columns
 
-def _reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
-    features, classes = model.dataset.features, model.dataset.classes
+    def tell_of_oddities(self) -> None:
+        names = [feature.name for feature in self._model.dataset.features]
+        gaps, unseen, outside = (tally_by_name(counts, names) for counts in self._odd)
+        if gaps:
+            tell(f"Gaps filled from the nearest training rows: {gaps}.")
+        if unseen:
+            tell(
+                f"Categories that the model has never seen, which match no training row: {unseen}."
+            )
+        if self._n_far:
+            which = (
+                f"{self._n_far:,} of {count(self.n_rows, 'row')}" if self.n_rows > 1 else "the row"
+            )
+            where = f" Values well beyond its range: {outside}. Check the units." if outside else ""
+            tell(f"Far from the training data, so not to be relied on: {which}.{where}")
 
-    def named(values: np.ndarray, columns: Any = None) -> dict[str, Any]:
-        columns = range(len(features)) if columns is None else np.flatnonzero(columns)
-        return {features[j].name: _json_value(values[j], features[j]) for j in columns}
+    def _spans(self, answers: Answers) -> np.ndarray | None:
+        """Return each row's set of classes, or its range."""
+        conformal, target = self._model.conformal, self._target
+        if conformal is None or self._coverage is None:
+            return None
+        if isinstance(target, Classes):
+            return conformal.sets(answers.predictions, self._coverage)
+        return conformal.intervals(answers.predictions, self._coverage, target)
 
-    return {
-        "neighbors": [
-            {
-                "id": model.source.ids[row].item(),
-                "label": classes[model.dataset.labels[row]],
-                "distance": distance,
-                "vote": vote,
-                "values": named(model.complete[row]),
-                "imputed": list(named(model.complete[row], np.isnan(model.dataset.values[row]))),
-            }
-            for row, distance, vote in zip(found.rows, found.distances, found.votes, strict=True)
-        ],
-        "drivers": {f.name: share for f, share in zip(features, found.drivers, strict=True)},
-        "imputed": named(found.values, found.imputed),
-        "tied": [classes[label] for label in found.tied_classes],
-        "outside": list(named(found.values, found.outside)),
-        "far": found.is_far,
-    }
+    def _take_note(self, rows: np.ndarray, answers: Answers) -> np.ndarray:
+        """Count the oddities among the rows, and return which rows are far."""
+        is_category, are_far = self._model.dataset.is_category, self._familiar.are_far(answers)
+        outside = self._familiar.outside(answers.queries) & ~is_category
+        for counts, cells in zip(
+            self._odd, (np.isnan(rows), (rows == UNSEEN) & is_category, outside), strict=True
+        ):
+            counts += cells.sum(axis=0)
+        self.n_rows += len(rows)
+        self._n_far += int(are_far.sum())
+        return are_far
 
+    def _objects(self, rows: np.ndarray, answers: Answers) -> list[dict[str, Any]]:
+        target, spans, objects = self._target, self._spans(answers), []
+        for number, is_far in enumerate(self._take_note(rows, answers).tolist()):
+            value, details = answers.predictions.at(number)
+            answer: dict[str, Any] = {"prediction": target.decoded(value)}
+            if isinstance(target, Classes):
+                chances = dict(zip(target.names, details.tolist(), strict=True))
+                answer |= {"share": details[value], "probabilities": chances}
+                answer |= {} if spans is None else {"set": target.decoded(spans[number]).tolist()}
+            elif spans is not None:
+                answer["low"], answer["high"] = spans[number]
+            answer |= {} if spans is None else {"coverage": self._coverage}
+            objects.append(answer | {"far": is_far})
+        return objects
 
-def _json_value(value: float, feature: Feature) -> float | str | None:
-    if math.isnan(value):
-        return None
-    return value if feature.is_number else display_value(value, feature)
-
-
-def _reasons_text(model: Model, found: Explanation) -> list[str]:
-    features, classes = model.dataset.features, model.dataset.classes
-    by_share = np.argsort(-found.drivers, kind="stable")
-    notes = []
-    if drivers := [
-        f"{features[j].name} ({_percent(found.drivers[j])})"
-        for j in by_share[:3]
-        if found.drivers[j] >= 0.005
-    ]:
-        notes.append(f"The distances come mostly from {listing(drivers)}.")
-    if imputed := [
-        f"{features[j].name} = {_cell(found.values[j], features[j], True).removesuffix('*')}"
-        for j in np.flatnonzero(found.imputed)
-    ]:
-        notes.append(f"Imputed for the query: {listing(imputed, most=_MOST_COLUMNS)}.")
-    if len(found.tied_classes):
-        rule = "the first label" if model.settings.ties == "first" else "the nearest voter"
-        tied = listing(classes[label] for label in found.tied_classes)
-        notes.append(f"The vote is tied between {tied}, and is settled by {rule}.")
-    if found.is_far:
-        notes.append("The query is far outside the training data, so do not rely on this answer.")
-    if outside := [features[j].name for j in np.flatnonzero(found.outside)]:
-        notes.append(f"No training row comes close to its {listing(outside)}.")
-    voters = _voters_text(model, found, np.sort(by_share[:_MOST_COLUMNS]))
-    return [voters, "\n".join(map(wrapped, notes))] if notes else [voters]
-
-
-def _voters_text(model: Model, found: Explanation, columns: np.ndarray) -> str:
-    dataset, k = model.dataset, model.settings.k
-
-    def cells(values: np.ndarray, imputed: np.ndarray) -> list[str]:
-        return [_cell(values[j], dataset.features[j], imputed[j]) for j in columns]
-
-    names = [dataset.features[j].name for j in columns]
-    table = [
-        [model.source.id_column or "row", "label", "distance", "vote", *names],
-        ["query", "", "", "", *cells(found.values, found.imputed)],
-    ]
-    listed = found.rows[: k + _MOST_LISTED]
-    for row, distance, vote in zip(listed, found.distances, found.votes, strict=False):
-        who = [str(model.source.ids[row]), dataset.classes[dataset.labels[row]]]
-        values = cells(model.complete[row], np.isnan(dataset.values[row]))
-        table.append(
-            [
-                *who,
-                f"{distance:.3f}" if distance > 0.01 else f"{distance:.3g}",
-                _percent(vote),
-                *values,
-            ]
-        )
-
-    lines = [aligned(table)]
-    if n_more := len(found.rows) - len(listed):
-        lines.append(f"... and {count(n_more, 'more row')} at the same distance")
-    if len(found.rows) > k:
-        lines.append(f"More than k = {k} rows vote, because those tied for last place share it.")
-    if found.imputed[columns].any() or np.isnan(dataset.values[listed][:, columns]).any():
-        lines.append("* imputed")
-    if len(columns) < len(dataset.features):
-        lines.append(f"These {len(columns)} columns weigh most in the distances. --json has all.")
-    return "\n".join(lines)
-
-
-def _cell(value: float, feature: Feature, is_imputed: bool) -> str:
-    if is_imputed and feature.is_number:
-        return f"{value:.6g}*"
-    return display_value(value, feature) + "*" * bool(is_imputed)
-
-
-def _percent(share: float) -> str:
-    return f"{share:.0%}" if 0.01 <= share <= 0.99 or share >= 1 - 1e-9 else f"{share:.2%}"
+    def _headline(self, answer: dict[str, Any]) -> str:
+        coverage, text = f"{100 * answer.get('coverage', 0):g}%", self._target.text
+        if "low" in answer:
+            low, high = text(answer["low"]), text(answer["high"])
+            return f"{text(answer['prediction'])} ({coverage} range {low} to {high})"
+        if "share" not in answer:
+            return text(answer["prediction"])
+        kind = "chance" if self._model.calibration else "of the vote"
+        headline = f"{answer['prediction']} ({chance_text(answer['share'])} {kind})"
+        if "set" in answer:
+            return f"{headline}; the {coverage} set is {listing(answer['set'], most=12)}"
+        return headline

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from nearkin.base.errors import tell
 from nearkin.cli.options import Arguments, refuse_project_table, with_option_names
-from nearkin.errors import tell
 from nearkin.features.scale import fit_factors
 from nearkin.model.fill import write_filled
 from nearkin.params.validate import params_from_arguments

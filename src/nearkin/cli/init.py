@@ -6,37 +6,42 @@ import shlex
 import shutil
 from pathlib import Path
 
+from nearkin.base.errors import InputError, listing, printable, tell
+from nearkin.base.files import atomic_write, write_bytes
 from nearkin.cli.options import Arguments
 from nearkin.cli.repository import put_under_version_control
 from nearkin.cli.template import IRIS, params_file, pipeline_files, records, support_files
-from nearkin.cli.upgrade import run_upgrade as run_upgrade
-from nearkin.errors import InputError, listing, printable, tell
 from nearkin.features.dataset import Dataset
-from nearkin.files import atomic_write, write_bytes
 from nearkin.params.file import parse_params
 from nearkin.params.sections import Params
 from nearkin.params.validate import params_from_arguments
 from nearkin.pipeline.paths import PARAMS
-from nearkin.selection.plan import usual_k_max
-from nearkin.selection.splits import draw_splits
+from nearkin.selection.draw import draw_splits, split_choice
+from nearkin.selection.plan import make_plan, with_costs
 from nearkin.tables.load import load_table
 
 
 def run_init(folder: Path, arguments: Arguments) -> None:
     params = _params(arguments)
     source = Path(params.load.path)
-    table = load_table(params.load)
-    k_max = usual_k_max(draw_splits(Dataset.of(table), params.split))
+    table = load_table(params.load, params.split)
+    dataset = with_costs(Dataset.of(table), params.sweep.class_weight)
+    splits = draw_splits(dataset, params.split, params.sweep.may_learn)
+    plan = make_plan(dataset, splits, params)
 
     # DVC reads ${...} in a path as a reference and a backslash as a separator, and cannot record
     # bytes that are not text in this locale.
     data = Path("data/raw", re.sub(r"\$(?=\{)|[\\\ud800-\udfff]", "_", source.name))
-    values = {f"load.{key}": value for key, value in params.load.model_dump().items()} | {
+    settings = params.model_dump(mode="json")
+    values = {key: settings[key.split(".")[0]][key.split(".")[1]] for key in arguments} | {
         "load.path": data.as_posix(),
         "load.target": table.target,
-        "sweep.k_max": k_max,
-        "evaluate.fixed_k": min(params.evaluate.fixed_k, k_max),
+        "sweep.variants": plan.variants,
+        "sweep.k_max": plan.ks[-1],
+        "evaluate.fixed_k": min(params.evaluate.fixed_k, plan.ks[-1]),
     }
+    if plan.learns:
+        values |= {"sweep.k_step": "auto", "sweep.distances": None, "sweep.weights": None}
     pipeline = pipeline_files()
     files = support_files(_inside(source, folder)) | {PARAMS: params_file(values)}
     files |= pipeline | records(pipeline)
@@ -47,7 +52,7 @@ def run_init(folder: Path, arguments: Arguments) -> None:
             shutil.copyfileobj(original, copy)
     for path, content in files.items():
         write_bytes(content, folder / path)
-    tell(f"Read {table.description}.", *table.notes)
+    tell(f"Read {table.description}.", *table.notes, *filter(None, [split_choice(dataset)]))
     put_under_version_control(folder, list(files), data)
     step = "" if folder.resolve() == Path.cwd() else f"cd {shlex.quote(str(folder))} && "
     print(printable(f"The project is ready. Next:\n  {step}dvc repro"))
@@ -58,6 +63,7 @@ def _params(arguments: Arguments) -> Params:
         target = arguments["load.target"][1] or "Species"
         drop = arguments["load.drop"][1] or ["Id"]
         iris = {"load.path": str(IRIS), "load.target": target, "load.drop": drop}
+        iris["sweep.variants"] = arguments["sweep.variants"][1] or ["plain"]
         arguments = arguments | {key: (arguments[key][0], value) for key, value in iris.items()}
     if not arguments["load.target"][1]:
         raise InputError("--data needs --target too: the column to predict.")

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from nearkin import __version__
-from nearkin.errors import InputError, plain_exits
+from nearkin.base.errors import InputError, plain_exits
+from nearkin.base.version import __version__
 from nearkin.pipeline.paths import MODEL
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -35,6 +35,27 @@ Separator = Annotated[str | None, Option(metavar="MARK", help="One character, ta
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The decimal mark: point or comma.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="The encoding, such as cp1251.")]
 Scale = Annotated[str, Option(metavar="METHOD", help="minmax, standard, robust or none.")]
+Task = Annotated[str | None, Option(help="classes or numbers. Default: as the target looks.")]
+Variant = Annotated[
+    list[str] | None, Option(help="plain, learned or adjusted. Repeatable. Default: all three.")
+]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Rows to keep on one side; or duplicates, or false.")
+]
+Time = Annotated[
+    str | None, Option(metavar="COLUMN", help="Train on earlier rows alone; or row, or false.")
+]
+Gap = Annotated[int, Option(metavar="N", help="Rows between training and validation, in time.")]
+ClassWeight = Annotated[
+    list[str] | None, Option(metavar="CLASS=COST", help="What missing a class costs; or balanced.")
+]
+Score = Annotated[
+    str | None,
+    Option(
+        help="accuracy (default), balanced_accuracy, f1_macro, roc_auc, average_precision, "
+        "log_loss or brier. For numbers: rmse (default), mae or r2."
+    ),
+]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write. Default: stdout.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
@@ -72,18 +93,20 @@ def overview(
 def sweep(
     file: File,
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
+    task: Task = None,
+    variant: Variant = None,
     k_min: int = 1,
-    k_max: Annotated[int | None, Option(help="Default: 15, or what a small table allows.")] = None,
-    k_step: Annotated[int, Option(help="2 gives odd k.")] = 1,
+    k_max: Annotated[int | None, Option(help="Default: 128, or 15 for plain alone.")] = None,
+    k_step: Annotated[str | None, Option(metavar="N", help="2 gives odd k; auto widens.")] = None,
     distance: Annotated[
         list[str] | None,
-        Option(help="euclidean (default), manhattan, minkowski, chebyshev, hamming. Repeatable."),
+        Option(help="euclidean, manhattan, minkowski, chebyshev, hamming or cosine. Repeatable."),
     ] = None,
-    p: Annotated[float, Option(help="The exponent of minkowski.")] = 3,
+    p: Annotated[float, Option(help="The exponent of minkowski.")] = 2,
     weights: Annotated[
-        list[str] | None, Option(help="uniform (default) or distance. Repeatable.")
+        list[str] | None, Option(help="uniform, distance or triangular. Repeatable.")
     ] = None,
-    class_weight: Annotated[str | None, Option(help="balanced.")] = None,
+    class_weight: ClassWeight = None,
     ties: Annotated[str, Option(help="shared or first.")] = "shared",
     scale: Scale = "minmax",
     method: Annotated[str, Option(help="repeated, kfold or leave_one_out.")] = "repeated",
@@ -91,9 +114,11 @@ def sweep(
     test_size: Annotated[float, Option(help="The share held out by repeated.")] = 0.3,
     folds: Annotated[int, Option(help="The folds in each repeat of kfold.")] = 5,
     stratify: bool = True,
-    group: Annotated[str | None, Option(help="A column, or duplicates, to keep together.")] = None,
+    group: Group = None,
+    time: Time = None,
+    gap: Gap = 0,
     seed: int = 0,
-    score: Annotated[str, Option(help="accuracy, balanced_accuracy or f1_macro.")] = "accuracy",
+    score: Score = None,
     rule: Annotated[str, Option(help="best or one_std_err.")] = "best",
     drop: Drop = None,
     keep: Keep = None,
@@ -111,38 +136,19 @@ def sweep(
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="A Dask cluster.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Find the best k for a table, and write nothing.
+    """Find the best variant and k for a table, and write nothing.
 
     \b
     Examples:
       nearkin sweep plants.csv --target species
-      nearkin sweep wine.csv --target quality --k-max 50 --group duplicates
-      nearkin sweep plants.csv --target species --distance euclidean --distance manhattan
+      nearkin sweep houses.csv --target price
+      nearkin sweep churn.csv --target left --score roc_auc --class-weight Yes=5
+      nearkin sweep plants.csv --target species --variant plain --distance euclidean,manhattan
     """
-    from nearkin.cli.options import load_arguments, parts
+    from nearkin.cli.options import arguments_from
     from nearkin.cli.sweep import run_sweep
 
-    arguments = load_arguments(file, locals()) | {
-        "scale.method": ("--scale", scale),
-        "split.method": ("--method", method),
-        "split.n_splits": ("--splits", splits),
-        "split.test_size": ("--test-size", test_size),
-        "split.n_folds": ("--folds", folds),
-        "split.stratify": ("--stratify", stratify),
-        "split.group": ("--group", group),
-        "split.seed": ("--seed", seed),
-        "sweep.k_min": ("--k-min", k_min),
-        "sweep.k_max": ("--k-max", max(k_min, 15) if k_max is None else k_max),
-        "sweep.k_step": ("--k-step", k_step),
-        "sweep.distances": ("--distance", parts(distance) or "euclidean"),
-        "sweep.p": ("--p", p),
-        "sweep.weights": ("--weights", parts(weights) or "uniform"),
-        "sweep.class_weight": ("--class-weight", class_weight),
-        "sweep.ties": ("--ties", ties),
-        "select_k.score": ("--score", score),
-        "select_k.rule": ("--rule", rule),
-    }
-    run_sweep(arguments, k_max is None, scheduler, as_json)
+    run_sweep(arguments_from(file, locals()), scheduler, as_json)
 
 
 @app.command()
@@ -150,6 +156,13 @@ def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="The project's folder.")],
     data: Annotated[Path | None, Option(metavar="FILE", help="Your table. Default: Iris.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
+    task: Task = None,
+    variant: Variant = None,
+    group: Group = None,
+    time: Time = None,
+    gap: Gap = 0,
+    class_weight: ClassWeight = None,
+    score: Score = None,
     drop: Drop = None,
     keep: Keep = None,
     categorical: Categorical = None,
@@ -164,7 +177,7 @@ def init(
     decimal: Decimal = None,
     encoding: Encoding = None,
     upgrade: Annotated[
-        bool, Option("--upgrade", help="Move a project's dvc.yaml and stages to this version.")
+        bool, Option("--upgrade", help="Move a project's stages and params to this version.")
     ] = False,
 ) -> None:
     """Set up a DVC pipeline around a table.
@@ -174,13 +187,14 @@ def init(
       nearkin init demo
       nearkin init study --data plants.csv --target species
     """
-    from nearkin.cli.init import run_init, run_upgrade
-    from nearkin.cli.options import load_arguments
+    from nearkin.cli.init import run_init
+    from nearkin.cli.options import arguments_from
+    from nearkin.cli.upgrade import run_upgrade
 
     if upgrade:
         run_upgrade(folder)
     else:
-        run_init(folder, load_arguments(data, locals()))
+        run_init(folder, arguments_from(data, locals()))
 
 
 # Unknown options arrive as values, which is how -1.5 gets through.
@@ -194,7 +208,11 @@ def predict(
         Path | None, Option(metavar="FILE", help="A table of rows to predict; - is stdin.")
     ] = None,
     out: Out = None,
-    explain: Annotated[bool, Option("--explain", help="List the rows that voted.")] = False,
+    explain: Annotated[bool, Option("--explain", help="List the nearest rows.")] = False,
+    coverage: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="How often a range, or a set of classes, holds the truth."),
+    ] = None,
     as_json: Json = False,
     sheet: Worksheet = None,
     skip: Skip = None,
@@ -203,7 +221,7 @@ def predict(
     decimal: Decimal = None,
     encoding: Encoding = None,
 ) -> None:
-    """Predict the class of new rows.
+    """Predict new rows.
 
     With no values, it asks for them on a terminal, or reads rows from a pipe.
 
@@ -248,7 +266,6 @@ def impute(
       nearkin impute pima.csv --out filled.csv --target Outcome --missing Glucose=0
     """
     from nearkin.cli.impute import run_impute
-    from nearkin.cli.options import load_arguments
+    from nearkin.cli.options import arguments_from
 
-    arguments = load_arguments(file, locals())
-    run_impute(arguments | {"impute.k": ("--k", k), "scale.method": ("--scale", scale)}, out)
+    run_impute(arguments_from(file, locals()), out)

@@ -1,40 +1,63 @@
 """Turn the command's options into the keys of params.yaml."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError, renamed
+from nearkin.params.sections import Params
 
 # By key in params.yaml: the option's name, and its value.
 Arguments = dict[str, tuple[str, Any]]
 
 FILE_KEYS = ("sheet", "skip", "header", "separator", "decimal", "encoding")
-_KEYS = (*FILE_KEYS, "target", "drop", "keep", "categorical", "percent", "merge")
-_WORD_KEYS = ("missing", "not_missing")
+# The keys whose option is not simply --key.
+_RENAMED = {
+    "scale.method": "scale",
+    "impute.k": "k",
+    "split.n_splits": "splits",
+    "split.n_folds": "folds",
+    "sweep.variants": "variant",
+    "sweep.distances": "distance",
+}
 
 
-def parts(options: list[str] | None) -> list[str]:
-    """Let `--distance a,b` stand for `--distance a --distance b`."""
-    return [part.strip() for option in options or [] for part in option.split(",")]
+def _option_names() -> dict[str, str]:
+    keys = [
+        f"{section}.{key}"
+        for section in ("load", "scale", "impute", "split", "sweep", "select_k")
+        for key in Params.model_fields[section].annotation.model_fields  # type: ignore[union-attr]
+    ]
+    names = {key: _RENAMED.get(key, key.partition(".")[2]) for key in keys if key != "load.path"}
+    return {key: "--" + name.replace("_", "-") for key, name in names.items()}
 
 
-def load_arguments(file: Path | None, options: Mapping[str, Any]) -> Arguments:
-    """Pick the `load` params from a command's options, which have the same names."""
-    values = {key: options[key] for key in _KEYS}
-    values |= {key: _by_column(options[key] or [], _option(key)) for key in _WORD_KEYS}
-    arguments = {f"load.{key}": (_option(key), value) for key, value in values.items()}
-    return {"load.path": ("FILE", str(file or "")), **arguments}
+# Each key of params.yaml that a command may have an option for, and that option.
+OPTIONS = _option_names()
+
+
+def arguments_from(file: Path | None, options: Mapping[str, Any]) -> Arguments:
+    """Pick the params from a command's options, which are known by their names."""
+    readers: dict[str, Callable[[list[str], str], Any]] = {
+        "load.missing": _by_column,
+        "load.not_missing": _by_column,
+        "sweep.variants": _parts,
+        "sweep.distances": _parts,
+        "sweep.weights": _parts,
+        "sweep.class_weight": _costs,
+    }
+    arguments: Arguments = {"load.path": ("FILE", str(file or ""))}
+    for key, option in OPTIONS.items():
+        if (name := option[2:].replace("-", "_")) in options:
+            value = readers[key](options[name] or [], option) if key in readers else options[name]
+            arguments[key] = option, value
+    return arguments
 
 
 def with_option_names(message: str) -> str:
     """Return a message that names the command's options in the place of params."""
-    message = message.replace("set load.header to false", "give --no-header")
-    keys = "|".join((*_KEYS, *_WORD_KEYS))
-    pattern = rf"(?<![\w/.])(?:load\.({keys})|split\.(group))\b"
-    return re.sub(pattern, lambda found: _option(found[1] or found[2]), message)
+    return renamed(message.replace("set load.header to false", "give --no-header"), OPTIONS)
 
 
 def refuse_project_table(out: Path | None, model: Path | None = None) -> None:
@@ -62,8 +85,17 @@ def _project_tables(folder: Path) -> Iterator[tuple[str, Path]]:
         yield from (("test", folder / name) for name in params.test.files)
 
 
-def _option(key: str) -> str:
-    return "--" + key.replace("_", "-")
+def _parts(options: list[str], _: str) -> list[str] | None:
+    """Let `--distance a,b` stand for `--distance a --distance b`."""
+    return [part.strip() for option in options for part in option.split(",")] or None
+
+
+def _costs(options: list[str], name: str) -> dict[str, str] | str | None:
+    if options in ([], ["balanced"]):
+        return options[0] if options else None
+    if unpaired := [option for option in options if "=" not in option]:
+        raise InputError(f"{name} is {unpaired[0]!r}, but it should be balanced, or as in Yes=5.")
+    return dict(option.rsplit("=", 1) for option in options)
 
 
 def _by_column(options: list[str], name: str) -> dict[str, list[str]] | list[str]:

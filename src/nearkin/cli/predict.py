@@ -12,13 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nearkin.cli.answers import print_answers
+from nearkin.base.errors import InputError, count, listing, tell
+from nearkin.cli.answers import Answerer
 from nearkin.cli.prompt import ask_for_row, typed_row
-from nearkin.errors import InputError, count, listing, tell
 from nearkin.model.file import read_model
 from nearkin.model.model import Model
-from nearkin.neighbors.threads import Threads
-from nearkin.tables.cell import UNSEEN
 
 if TYPE_CHECKING:
     from nearkin.tables.sheet import Sheet
@@ -40,46 +38,43 @@ def run_predict(
         raise InputError(f"There is no option {unknown[0]}. See `nearkin predict --help`.")
     if values and (file or out):
         raise InputError("Give either values, or --file and --out, but not both.")
-    if out and (explain or as_json):
-        raise InputError("--explain and --json print to stdout. Use them without --out.")
+    if out and as_json:
+        raise InputError("--json prints to stdout. Use it without --out.")
     model = read_model(path)
+    answerer = Answerer(model, options["coverage"])
 
     on_terminal = bool(sys.stdin and sys.stdin.isatty())
     if values or (on_terminal and not file and not out):
         features = model.dataset.features
-        row = np.array([typed_row(values, features) if values else ask_for_row(features)])
-        _tell_of_oddities(model, _count_oddities(row))
-        print_answers(model, row, explain, as_json)
-        return
-    with _as_file(model, file) as source:
-        if explain or as_json or not (file or out):
-            for _, rows in _batches(model, source, options):
-                print_answers(model, rows, explain, as_json)
-        else:
-            _write_predictions(model, source, out, path, options)
+        row = typed_row(values, features) if values else ask_for_row(features)
+        answerer.print(np.array([row]), explain, as_json)
+    else:
+        with _as_file(model, file) as source:
+            batches = _batches(model, source, options)
+            if out or (file and not explain and not as_json):
+                _write(answerer, batches, explain, out, [source, path])
+            else:
+                for _, rows in batches:
+                    answerer.print(rows, explain, as_json)
+    sys.stdout.flush()
+    answerer.tell_of_oddities()
 
 
-def _write_predictions(
-    model: Model, source: Path, out: Path | None, model_path: Path, options: Mapping[str, Any]
+def _write(
+    answerer: Answerer,
+    batches: Iterator[tuple["Sheet", np.ndarray]],
+    explain: bool,
+    out: Path | None,
+    inputs: list[Path],
 ) -> None:
     from nearkin.cli.options import refuse_project_table
     from nearkin.tables.write import with_columns, write_sheets
 
-    refuse_project_table(out, model_path)
-    classes, n_rows = np.array(model.dataset.classes, object), 0
-
-    def predicted(sheet: "Sheet", rows: np.ndarray) -> object:
-        nonlocal n_rows
-        n_rows += len(rows)
-        labels, probabilities = model.predict(rows, Threads())
-        shares = {f"p_{name}": probabilities[:, c].round(12) for c, name in enumerate(classes)}
-        return with_columns(sheet, {"prediction": classes[labels], **shares})
-
-    write_sheets(
-        (predicted(*batch) for batch in _batches(model, source, options)), out, [source, model_path]
-    )
+    refuse_project_table(out, inputs[1])
+    tables = (with_columns(sheet, answerer.columns(rows, explain)) for sheet, rows in batches)
+    write_sheets(tables, out, inputs)
     if out:
-        tell(f"Wrote {count(n_rows, 'prediction')} to {out}.")
+        tell(f"Wrote {count(answerer.n_rows, 'prediction')} to {out}.")
 
 
 def _batches(
@@ -94,32 +89,13 @@ def _batches(
     names = {key: f"--{key}" for key in FILE_KEYS}
     given = validated(FileParams, {key: options[key] for key in FILE_KEYS}, names)
     features, source = model.dataset.features, model.source
-    oddities = np.zeros((2, len(features)), np.int64)
-    size = _MOST_PROBABILITIES // len(model.dataset.classes)
+    size = _MOST_PROBABILITIES // model.dataset.target.n_details
     parts = new_rows(path, features, source.columns, source.target, given)
     for number, (whole, rows) in enumerate(parts):
         if number == 0 and whole.has_header:
             tell(*map(with_option_names, whole.notes))
-        oddities += _count_oddities(rows)
         for start, sheet in enumerate(whole.in_parts(size)):
             yield sheet, rows[start * size : (start + 1) * size]
-    _tell_of_oddities(model, oddities)
-
-
-def _count_oddities(rows: np.ndarray) -> np.ndarray:
-    return np.array([np.isnan(rows).sum(axis=0), (rows == UNSEEN).sum(axis=0)])
-
-
-def _tell_of_oddities(model: Model, oddities: np.ndarray) -> None:
-    features = model.dataset.features
-    gaps, unseen = (
-        listing(f"{counts[j]:,} in {features[j].name}" for j in np.flatnonzero(counts))
-        for counts in (oddities[0], oddities[1] * model.dataset.is_category)
-    )
-    if gaps:
-        tell(f"Gaps filled from the nearest training rows: {gaps}.")
-    if unseen:
-        tell(f"Categories that the model has never seen, which match no training row: {unseen}.")
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Sequence
 
-from nearkin.errors import InputError, count, listing, printable, suggestion, tell
+from nearkin.base.errors import InputError, count, listing, printable, suggestion, tell
 from nearkin.tables.cell import UNSEEN, typed_value
 from nearkin.tables.feature import Feature
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from nearkin.errors import InputError, tell
+from nearkin.base.errors import InputError, tell
 
 _STAND_IN = {"user.name": "nearkin", "user.email": "nearkin@localhost"}
 

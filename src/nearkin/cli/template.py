@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
+from nearkin.base.version import PACKAGE, build_id, text_hash
 from nearkin.cli.params_text import with_values
 from nearkin.params.file import read_params_text
 from nearkin.pipeline.paths import PARAMS, STAMP
-from nearkin.version import PACKAGE, build_id, text_hash
 
 # A wheel carries the files inside the package. In a checkout they are at its root.
 _ROOT = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]

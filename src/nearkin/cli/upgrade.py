@@ -7,18 +7,28 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from nearkin.base.errors import InputError, listing, tell
+from nearkin.base.files import read_json, write_bytes, write_text
+from nearkin.base.version import text_hash
 from nearkin.cli.params_text import with_values
 from nearkin.cli.template import COPIED, WRITTEN, pipeline_files, records, shipped_params
-from nearkin.errors import InputError, listing, tell
-from nearkin.files import read_json, write_bytes, write_text
 from nearkin.params.file import checked_params, parse_params, read_params_text
 from nearkin.pipeline.paths import PARAMS, STAMP
-from nearkin.version import text_hash
 
 # The value that keeps a 0.1.0 project's behavior, for each key whose default or meaning has
 # changed since. It is written where the project omits the key or leaves it null.
 AS_IN_0_1_0: dict[str, Any] = {
+    "load.task": "classes",
+    "load.percent": "number",
+    "load.merge": "case",
+    "split.group": False,
+    "split.time": False,
+    "sweep.variants": ["plain"],
+    "sweep.k_max": 15,
+    "sweep.k_step": 1,
+    "sweep.distances": ["euclidean"],
     "sweep.p": 3,
+    "sweep.weights": ["uniform"],
 }
 # That version kept no record of what it wrote.
 _WRITTEN_BY_0_1_0 = Path(__file__).with_name("written_by_0.1.0.json")

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.features.frames import (
     Rows,
     as_rows,
@@ -31,6 +31,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _remember(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments under their own names, as scikit-learn asks."""
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _learn_columns(self, X: Any) -> np.ndarray:
         """Remember the columns of the training rows, and return their values."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from nearkin.errors import InputError, listing
+from nearkin.base.errors import InputError, listing
 from nearkin.tables.cell import (
     GAP_WORDS,
     MAX_NUMBER,
@@ -71,14 +71,10 @@ def select_features(rows: pd.DataFrame, features: Sequence[Feature]) -> pd.DataF
     wanted = [feature.name for feature in features]
     if list(rows.columns) == wanted:
         return rows
-    names = Names(list(rows.columns))
-    found = [names.find(name) for name in wanted]
-    # A column that bears one feature's exact name cannot stand for another's too.
-    taken = set(wanted)
-    pairs = zip(wanted, found, strict=True)
-    if absent := [name for name, match in pairs if match != name and (not match or match in taken)]:
+    found = Names(list(rows.columns)).match(wanted)
+    if absent := [name for name in wanted if name not in found]:
         raise InputError(f"X has no column {listing(absent)}, which the model was fitted with.")
-    return rows[found]
+    return rows[list(found.values())]
 
 
 def encode_rows(rows: Rows, features: Sequence[Feature]) -> np.ndarray:
@@ -107,41 +103,6 @@ def decode_column(values: np.ndarray, feature: Feature) -> np.ndarray:
     return np.array([*feature.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
 
 
-def encode_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the classes in sorted order, and each label's position among them."""
-    y = np.asarray(y)
-    y = y[:, 0] if y.shape[1:] == (1,) else y
-    if y.shape != (n_rows,):
-        raise InputError(f"y has shape {y.shape}, but X has {n_rows:,} rows. Give one label a row.")
-    labels, classes = pd.factorize(y, sort=True)
-    if labels.min() < 0:
-        raise InputError(
-            f"y contains NaN, first at position {labels.argmin()}. Drop the rows with no label."
-        )
-    if (
-        classes.dtype.kind == "f"
-        and not (np.isfinite(classes) & (classes == classes.round())).all()
-    ):
-        raise InputError(
-            "y is continuous, but nearkin predicts classes. Group its values into ranges first."
-        )
-    return classes.astype(y.dtype), labels.astype(np.int32)
-
-
-def encode_class_weights(class_weight: Any, classes: np.ndarray) -> np.ndarray | None:
-    """Return a weight for each class, if `class_weight` is a dict. Those it omits get 1."""
-    if not isinstance(class_weight, dict):
-        return None
-    weights = [class_weight.get(name, 1) for name in classes]
-    is_mistyped = len(class_weight.keys() - set(classes)) and set(classes) - class_weight.keys()
-    if is_mistyped or not all(isinstance(w, Real) and 1e-100 < float(w) < 1e100 for w in weights):
-        raise InputError(
-            f"class_weight is {class_weight}, but it should map the classes, {listing(classes)}, "
-            "to numbers above 0."
-        )
-    return np.array(weights, np.float64)
-
-
 def _all_numbers(rows: Rows) -> bool:
     return isinstance(rows, np.ndarray) or all(kind.kind in "fiu" for kind in set(rows.dtypes))
 
@@ -150,7 +111,7 @@ def _feature(name: str, column: "pd.Series[Any]") -> Feature:
     if column.dtype.kind in "mMc":
         raise InputError(
             f"Column {name} holds {column.dtype} values, which have no distance. "
-            "Turn it into numbers, or leave it out."
+            "Turn it into numbers, leave it out, or name it in `time` to split by it."
         )
     kind = pd.api.types.infer_dtype(column)
     if kind in _NUMBERS or column.isna().all():

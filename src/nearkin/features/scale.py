@@ -4,16 +4,27 @@ A factor of 0 leaves a column out, because it is constant or empty in the traini
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.features.dataset import category_mask
 from nearkin.tables.feature import Feature
 
 # With values within 1e150, this keeps every scaled difference finite.
 _LEAST_SPREAD = 1e-150
+
+
+class Scaler(NamedTuple):
+    method: str
+    offsets: np.ndarray
+    factors: np.ndarray
+
+
+def fit_scaler(values: np.ndarray, features: Sequence[Feature], method: str) -> Scaler:
+    offsets = fit_offsets(values, features, method)
+    return Scaler(method, offsets, fit_factors(values, features, method))
 
 
 def fit_factors(values: np.ndarray, features: Sequence[Feature], method: str) -> np.ndarray:
@@ -80,7 +91,7 @@ def fit_offsets(values: np.ndarray, features: Sequence[Feature], method: str) ->
 
 def _spreads(values: np.ndarray, method: str) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's spread by the method's measure, and its whole range."""
-    low, high = _extremes(values)
+    low, high = extremes(values)
     ranges = high - low
     if method == "standard":
         spreads = _deviations(values - low, ranges)
@@ -111,7 +122,7 @@ def _factors(
     return np.divide(1, spreads, out=np.zeros(spreads.shape), where=varies)
 
 
-def _extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def extremes(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each column's least and greatest value, or NaN if it has none."""
     # NumPy reduces a few long rows many times faster than many short ones.
     n_columns = values.shape[1]

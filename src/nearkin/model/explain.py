@@ -4,92 +4,91 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.model.model import Model
-from nearkin.model.nearest import nearest_others, voting_rows
+from nearkin.model.familiar import Familiar
+from nearkin.model.model import Answers, Model
+from nearkin.model.nearest import Lister
 from nearkin.neighbors.distance import TOLERANCE
 from nearkin.neighbors.threads import Threads
-from nearkin.tables.cell import UNSEEN
-
-_N_SAMPLED = 500
-# A query is far when its nearest row is this many times farther than training rows' nearest are.
-_FAR = 3
+from nearkin.tables.target import Classes, Predictions
 
 
 @dataclass(frozen=True)
 class Explanation:
-    label: int
-    probabilities: np.ndarray  # (n_classes,)
+    """For classes, the amounts are in the chance of the predicted class."""
+
+    prediction: Predictions
     values: np.ndarray  # (n_features,): the query with its gaps filled
     imputed: np.ndarray  # (n_features,) bool
-    rows: np.ndarray  # the training rows that voted, nearest first
+    rows: np.ndarray  # the training rows that count, nearest first
     distances: np.ndarray
-    votes: np.ndarray  # shares, which add up to 1
-    drivers: np.ndarray  # (n_features,): each column's share of the distance to the voters
+    weights: np.ndarray  # shares, which add up to 1
+    drivers: np.ndarray  # (n_features,): each column's share of the distance to those rows
     outside: np.ndarray  # (n_features,) bool: an unseen category, or well beyond the range
     is_far: bool
+    tied_classes: np.ndarray  # those that got the most votes, if there are several
+    unadjusted: float  # the neighbors' own answer
+    adjustments: np.ndarray  # (n_features,): zeros, unless the variant is adjusted
+    calibration: float  # what clipping and calibrating the chances adds
+    total: float  # the sum of the three above
 
-    @property
-    def tied_classes(self) -> np.ndarray:
-        """The classes that got the most votes, if there are several."""
-        tied = np.flatnonzero(self.probabilities >= self.probabilities.max() * (1 - TOLERANCE))
-        return tied if len(tied) > 1 else tied[:0]
 
-
-def explain(model: Model, values: np.ndarray, threads: Threads) -> list[Explanation]:
-    queries = model.imputer.complete(values, threads)
-    prediction = model.predict(queries, threads)
-    voting = voting_rows(model, queries, threads)
-    bounds = np.searchsorted(voting.queries, np.arange(len(queries) + 1))
-    outside = _outside(model, queries)
-    usual_reach = _usual_reach(model, threads)
-    imputed = np.isnan(values) & (model.factors > 0)
-    is_number = ~model.dataset.is_category
+def explain(
+    model: Model, values: np.ndarray, threads: Threads, familiar: Familiar | None = None
+) -> tuple[Answers, list[Explanation]]:
+    lister, familiar = Lister(model), familiar or Familiar(model)
+    answers = model.predict(values, threads, also=lister)
+    listed, target, trend = lister.listed(), model.dataset.target, model.geometry.trend
+    outside, are_far = familiar.outside(answers.queries), familiar.are_far(answers)
+    imputed = np.isnan(values) & (model.geometry.factors > 0)
 
     explanations = []
-    for number, query in enumerate(queries):
-        entries = np.arange(bounds[number], bounds[number + 1])
-        entries = entries[voting.votes[entries] > 0]
-        rows, distances, votes = (column[entries] for column in voting[1:])
+    for number, query in enumerate(answers.queries):
+        own, prediction = listed.of(number), answers.predictions.at(number)
+        rows, distances, weights = (column[own.weights > 0] for column in own[1:])
+        theirs, output, total = target.values[rows], 0, float(prediction.values)
+        tied = rows[:0]
+        if isinstance(target, Classes):
+            output = int(prediction.values)
+            theirs, total = theirs == output, float(prediction.details[output])
+            votes = prediction.details * model.class_weights
+            tied = np.flatnonzero(votes >= votes.max() * (1 - TOLERANCE))
+        unadjusted, adjustments = float(weights @ theirs), np.zeros(len(query))
+        if trend:
+            adjustments = trend.adjustments(query, model.complete[rows], weights, output)
+        rest = round(total - unadjusted - adjustments.sum(), 12) * isinstance(target, Classes)
         explanations.append(
             Explanation(
-                int(prediction.labels[number]),
-                prediction.probabilities[number],
+                prediction,
                 np.where(imputed[number], query, values[number]),
                 imputed[number],
                 rows,
                 distances,
-                votes,
-                _drivers(model, query, rows, votes),
+                weights,
+                _drivers(model, query, rows, weights),
                 outside[number],
-                bool(distances[0] > _FAR * usual_reach or outside[number, is_number].any()),
+                bool(are_far[number]),
+                tied if len(tied) > 1 else tied[:0],
+                unadjusted,
+                adjustments,
+                rest + 0.0,
+                total,
             )
         )
-    return explanations
+    return answers, explanations
 
 
-def _drivers(model: Model, query: np.ndarray, rows: np.ndarray, votes: np.ndarray) -> np.ndarray:
-    """Return each column's share of the sum that the distance is a root of, over the voters."""
-    distance = model.index.distance
-    gaps = abs(model.complete[rows] - query)
-    gaps = np.where(distance.is_category, gaps > 0, gaps) * model.index.factors
+def _drivers(model: Model, query: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return each column's share of the sum that the distance is a root of, over the neighbors."""
+    references = model.references
+    distance, placed = (
+        references.index.distance,
+        references.place(np.vstack([query, model.complete[rows]])),
+    )
+    gaps = abs(placed[1:] - placed[0])
+    gaps = np.where(distance.is_category, gaps > 0, gaps) * references.index.factors
     apart = gaps.any(axis=1)
     terms = (gaps[apart] / gaps[apart].max(axis=1, keepdims=True)) ** distance.p
-    shares = votes[apart] @ (terms / terms.sum(axis=1, keepdims=True))
-    return shares / shares.sum() if apart.any() else shares
-
-
-def _outside(model: Model, queries: np.ndarray) -> np.ndarray:
-    low, high = model.complete.min(axis=0), model.complete.max(axis=0)
-    beyond = np.maximum(low - queries, queries - high) > (high - low) / 2
-    return np.where(model.dataset.is_category, queries == UNSEEN, beyond) & (model.factors > 0)
-
-
-def _usual_reach(model: Model, threads: Threads) -> float:
-    """Return the distance within which nearly every training row has a different row."""
-    n_rows = len(model.dataset)
-    if n_rows < 2:
-        return np.inf
-    sample = np.arange(0, n_rows, n_rows // _N_SAMPLED + 1)
-    distances, _ = nearest_others(model, sample, 1, threads)
-    apart = distances[distances > 0]
-    return float(np.quantile(apart, 0.99)) if len(apart) else np.inf
+    by_axis = weights[apart] @ (terms / terms.sum(axis=1, keepdims=True))
+    columns = references.columns_of_axes
+    shares = np.bincount(columns, by_axis[: len(columns)], len(query))
+    return shares / (shares.sum() or 1)

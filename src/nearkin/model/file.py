@@ -5,56 +5,82 @@ from typing import Any
 
 import numpy as np
 
-from nearkin import __version__
-from nearkin.archive import read_archive, write_archive
-from nearkin.errors import InputError
+from nearkin.base.archive import read_archive, write_archive
+from nearkin.base.errors import InputError
+from nearkin.base.version import __version__
 from nearkin.features.dataset import Dataset
+from nearkin.geometry.axes import Axes
+from nearkin.geometry.curves import Curves
+from nearkin.geometry.geometry import Geometry
+from nearkin.geometry.trend import Trend
+from nearkin.model.calibration import LEAST_POWER, MOST_POWER, Calibration
+from nearkin.model.conformal import Conformal
 from nearkin.model.model import Model, Source, with_fills
+from nearkin.params.choices import Task
 from nearkin.params.fields import Section
-from nearkin.params.sections import ModelSettings
+from nearkin.params.sections import Cost, ModelSettings
 from nearkin.tables.cell import MAX_NUMBER
 from nearkin.tables.feature import Feature, Reading
+from nearkin.tables.target import MAX_TARGET, Classes, target_from_json
 
 FORMAT = "nearkin-model"
 FORMAT_VERSION = 2
 
 
 class _Header(Section):
+    """Format 1 is format 2 without the entries that have a default."""
+
     format: str
     format_version: int
     written_by: str
     settings: ModelSettings
     features: tuple[Feature, ...]
-    classes: tuple[str, ...]
     target: str | None
     id_column: str | None
     columns: tuple[str, ...]
+    classes: tuple[str, ...] = ()
+    task: Task = "classes"
+    costs: tuple[Cost, ...] | None = None
     reading: dict[str, Any] | None = None
+    trend_strength: float | None = None
+    n_validated: int | None = None
+    calibration: Calibration | None = None
 
 
 def save_model(model: Model, path: Path) -> None:
-    dataset, source = model.dataset, model.source
+    dataset, source, conformal = model.dataset, model.source, model.conformal
+    axes, trend = model.geometry.axes, model.geometry.trend
     header = _Header(
         format=FORMAT,
         format_version=FORMAT_VERSION,
         written_by=__version__,
         settings=model.settings,
         features=dataset.features,
-        classes=dataset.classes,
         target=source.target,
         id_column=source.id_column,
         columns=source.columns,
         reading=source.reading.to_json(),
+        trend_strength=trend.strength if trend else None,
+        n_validated=conformal.n_units if conformal else None,
+        calibration=model.calibration,
+        **dataset.target.to_json(),
     )
-    write_archive(
-        path,
-        header.model_dump(mode="json", exclude={"features": {"__all__": {"reading"}}}),
-        values=dataset.values,
-        fills=model.complete[np.isnan(dataset.values)],
-        labels=dataset.labels,
-        factors=model.factors,
-        ids=source.ids,
-    )
+    arrays = {
+        "values": dataset.values,
+        "fills": model.complete[np.isnan(dataset.values)],
+        "labels": dataset.target.values,
+        "factors": model.geometry.factors,
+        "ids": source.ids,
+    }
+    if axes:
+        own = {"factors": axes.factors, "is_category": axes.is_category}
+        arrays |= _named("axis", axes.curves._asdict() | own)
+    if trend:
+        arrays |= _named("trend", trend.effects._asdict() | {"intercepts": trend.intercepts})
+    if conformal:
+        arrays |= {"surprises": conformal.surprises, "error_slopes": conformal.slopes}
+    content = header.model_dump(mode="json", exclude={"features": {"__all__": {"reading"}}})
+    write_archive(path, content, **arrays)
 
 
 def read_model(path: Path) -> Model:
@@ -62,9 +88,9 @@ def read_model(path: Path) -> Model:
         raise InputError(f"There is no model at {path}. Run `dvc repro`, or name the model's file.")
     try:
         header, arrays = read_archive(path)
-        if header["format"] == FORMAT and header["format_version"] <= FORMAT_VERSION:
+        if header["format"] == FORMAT and 1 <= header["format_version"] <= FORMAT_VERSION:
             return _model(_Header.model_validate(header), arrays)
-        newer = header["format"] == FORMAT and int(header["format_version"])
+        newer = header["format"] == FORMAT and max(int(header["format_version"]), 0)
     except PermissionError:
         raise
     except Exception:  # Damage surfaces from zipfile, NumPy and json in a dozen ways.
@@ -77,31 +103,74 @@ def read_model(path: Path) -> Model:
     raise InputError(f"{path} is damaged, or is not a nearkin model. Run `dvc repro` to remake it.")
 
 
+def _named(prefix: str, arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}_{name}": array for name, array in arrays.items()}
+
+
 def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     """Build the model, checking all that the kernels rely on, since they check nothing."""
-    values, fills, factors = (
-        arrays[name].astype(np.float64, "C", "equiv", copy=False)
-        for name in ("values", "fills", "factors")
-    )
-    labels, ids = arrays["labels"].astype(np.int32, casting="equiv"), arrays["ids"]
-    complete = with_fills(values, fills)
+    values, fills, factors = (_typed(arrays[name]) for name in ("values", "fills", "factors"))
+    target, ids = target_from_json(dict(header), arrays["labels"]), arrays["ids"]
+    complete, labels = with_fills(values, fills), target.values
 
     reading = Reading.from_json(header.reading)
-    dataset = Dataset(reading.applied_to(header.features), values, header.classes, labels)
+    dataset = Dataset(reading.applied_to(header.features), values, target)
     n_categories = np.array([len(feature.categories) for feature in header.features])
     codes = complete[:, dataset.is_category]
-    is_sound = (
-        header.format_version >= 1
-        and labels.shape == ids.shape == values.shape[:1]
-        and factors.shape == values.shape[1:] == n_categories.shape
-        and fills.shape == (np.isnan(values).sum(),)
-        and ids.dtype.kind in "iU"
-        and 0 <= labels.min() <= labels.max() < len(header.classes)
-        and -MAX_NUMBER <= complete.min() <= complete.max() <= MAX_NUMBER
-        and 0 <= factors.min() <= factors.max() <= 2 * MAX_NUMBER
-        and ((codes >= 0) & (codes < n_categories[dataset.is_category]) & (codes % 1 == 0)).all()
+    is_classes = isinstance(target, Classes)
+    least, most = (0, len(header.classes) - 1) if is_classes else (-MAX_TARGET, MAX_TARGET)
+    _require(
+        labels.shape == ids.shape == values.shape[:1],
+        factors.shape == values.shape[1:] == n_categories.shape,
+        fills.shape == (np.isnan(values).sum(),),
+        ids.dtype.kind in "iU",
+        least <= labels.min() <= labels.max() <= most,
+        header.costs is None or len(header.costs) == len(header.classes),
+        -MAX_NUMBER <= complete.min() <= complete.max() <= MAX_NUMBER,
+        0 <= factors.min() <= factors.max() <= 2 * MAX_NUMBER,
+        ((codes >= 0) & (codes < n_categories[dataset.is_category]) & (codes % 1 == 0)).all(),
     )
-    if not is_sound:
-        raise ValueError("the arrays do not fit the header")
+    axes = trend = conformal = None
+    if "axis_knots" in arrays:
+        curves = _curves(arrays, "axis", len(factors), 1)
+        axes = Axes(
+            curves, _typed(arrays["axis_factors"]), _typed(arrays["axis_is_category"], bool)
+        )
+        _require(
+            axes.factors.shape == axes.is_category.shape == curves.columns.shape,
+            0 <= axes.factors.min() <= axes.factors.max() <= MAX_NUMBER,
+        )
+    if header.trend_strength is not None:
+        n_outputs, intercepts = len(header.classes) or 1, _typed(arrays["trend_intercepts"])
+        effects = _curves(arrays, "trend", len(factors), n_outputs)
+        trend = Trend(effects, intercepts, is_classes, header.trend_strength)
+        _require(intercepts.shape == (n_outputs,), np.isfinite(intercepts).all())
+    if header.n_validated is not None:
+        surprises, slopes = _typed(arrays["surprises"]), _typed(arrays["error_slopes"])
+        conformal = Conformal(surprises, header.n_validated, slopes)
+        _require(surprises.ndim == 1, surprises.size > 0, slopes.shape == (0 if is_classes else 3,))
+    if header.calibration:
+        floor, power = header.calibration
+        _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)
     source = Source(ids, header.id_column, header.target, header.columns, reading)
-    return Model(dataset, header.settings, source, factors, complete)
+    geometry = Geometry(factors, axes, trend)
+    return Model(
+        dataset, header.settings, source, geometry, complete, conformal, header.calibration
+    )
+
+
+def _curves(arrays: dict[str, Any], prefix: str, n_columns: int, n_outputs: int) -> Curves:
+    kinds = (np.int64, np.int64, np.float64, np.float64)
+    parts = (arrays[f"{prefix}_{name}"] for name in Curves._fields)
+    curves = Curves(*map(_typed, parts, kinds))
+    _require(curves.are_sound(n_columns), curves.heights.shape[1:] == (n_outputs,))
+    return curves
+
+
+def _typed(array: np.ndarray, kind: type = np.float64) -> np.ndarray:
+    return array.astype(kind, "C", "equiv", copy=False)
+
+
+def _require(*conditions: object) -> None:
+    if not all(conditions):
+        raise ValueError("the arrays do not fit the header")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nearkin.errors import count, listing
+from nearkin.base.errors import count, tally_by_name
 from nearkin.features.dataset import category_mask
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.threads import Threads
@@ -27,15 +27,13 @@ def write_filled(
     cells = with_gaps_filled(sheet, table.features, before, _keeping_zero_one(before, after))
     write_sheets([cells], out, [sheet.path], sheet.has_header)
 
-    def by_column(counts: np.ndarray) -> str:
-        return listing(f"{counts[j]:,} in {table.features[j].name}" for j in np.flatnonzero(counts))
-
+    names = [feature.name for feature in table.features]
     n_gaps = np.isnan(before).sum(axis=0)
-    notes = [f"Filled {count(n_gaps.sum(), 'gap')}: {by_column(n_gaps)}."]
+    notes = [f"Filled {count(n_gaps.sum(), 'gap')}: {tally_by_name(n_gaps, names)}."]
     if n_without_donor.any():
         notes.append(
             "With no donor to use, these got the column's mean or commonest value: "
-            f"{by_column(n_without_donor)}."
+            f"{tally_by_name(n_without_donor, names)}."
         )
     return after[table.positions], notes if n_gaps.any() else ["There are no gaps to fill."]
 

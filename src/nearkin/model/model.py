@@ -1,24 +1,27 @@
-"""A fitted model: the training rows, their scaling, and the rules they vote by."""
+"""A fitted model: the training rows, their geometry, and the rules that combine them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.features.dataset import Dataset
-from nearkin.features.scale import fit_factors
-from nearkin.neighbors.confirm import Neighbors
-from nearkin.neighbors.distance import Distance, factors_for
+from nearkin.geometry.geometry import Geometry, fit_geometry
+from nearkin.geometry.importance import importances
+from nearkin.model.calibration import Calibration
+from nearkin.model.combine import Found, class_weights
+from nearkin.model.conformal import Conformal
+from nearkin.model.references import References
 from nearkin.neighbors.impute import Imputer
-from nearkin.neighbors.search import Index, block_size, make_requests
+from nearkin.neighbors.search import make_requests
 from nearkin.neighbors.threads import Threads
-from nearkin.neighbors.vote import Rules, Voters, vote
 from nearkin.params.sections import ModelSettings
 from nearkin.tables.feature import Reading
 from nearkin.tables.table import Table
+from nearkin.tables.target import Classes, Predictions
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,14 @@ def with_fills(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
     return complete
 
 
-class Prediction(NamedTuple):
-    labels: np.ndarray  # (n_queries,): positions in the classes
-    probabilities: np.ndarray  # (n_queries, n_classes): shares of the vote
+class Answers(NamedTuple):
+    predictions: Predictions  # (n_queries,)
+    queries: np.ndarray  # the rows that were asked about, with their gaps filled
+    nearest: np.ndarray  # (n_queries,): the distance of the nearest training row
 
 
-class Ballot(NamedTuple):
-    """How some of the queries were voted on."""
-
-    queries: np.ndarray  # their positions
-    neighbors: Neighbors
-    winners: np.ndarray
-    votes: np.ndarray  # one for each entry of `neighbors`
+# Takes the positions of some queries, and what was found for them.
+Recorder = Callable[[np.ndarray, Found], None]
 
 
 @dataclass(frozen=True)
@@ -63,16 +62,22 @@ class Model:
     dataset: Dataset  # the training rows with their gaps, as donors for new rows
     settings: ModelSettings
     source: Source
-    factors: np.ndarray
-    complete: np.ndarray  # the training rows with their gaps filled, as voters
+    geometry: Geometry
+    complete: np.ndarray  # the training rows with their gaps filled, as neighbors
+    conformal: Conformal | None = None  # how wrong the same settings were in validation
+    calibration: Calibration | None = None
 
     @classmethod
     def fit(
-        cls, dataset: Dataset, settings: ModelSettings, source: Source, threads: Threads
+        cls,
+        dataset: Dataset,
+        settings: ModelSettings,
+        source: Source,
+        threads: Threads,
+        complete: np.ndarray | None = None,
     ) -> "Model":
-        factors = fit_factors(dataset.values, dataset.features, settings.scale)
-        imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
-        return cls(dataset, settings, source, factors, imputer.complete(dataset.values, threads))
+        geometry, _, complete = fit_geometry(dataset, settings, settings.variant, threads, complete)
+        return cls(dataset, settings, source, geometry, complete)
 
     def __post_init__(self) -> None:
         if self.settings.k > len(self.dataset):
@@ -83,70 +88,84 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the index out of a pickle, since it is quick to build again."""
-        return Model, tuple(getattr(self, field.name) for field in fields(self))
+        return Model, tuple(getattr(self, part.name) for part in fields(self))
 
-    def predict(self, values: np.ndarray, threads: Threads, shares: bool = True) -> Prediction:
-        """Predict rows in the user's units. With `shares` off, no probabilities are made."""
-        n_classes = len(self.dataset.classes) if shares else 0
-        result = Prediction(np.empty(len(values), np.int32), np.empty((len(values), n_classes)))
+    def predict(
+        self,
+        values: np.ndarray | None,
+        threads: Threads,
+        detailed: bool = True,
+        also: Recorder | None = None,
+    ) -> Answers:
+        """Predict rows in the user's units; or with None, each training row from the others."""
+        queries = self.complete if values is None else self.imputer.complete(values, threads)
+        predictions = self.dataset.target.empty_predictions((len(queries),), detailed)
+        nearest = np.empty(len(queries))
 
-        def record(ballot: Ballot) -> None:
-            result.labels[ballot.queries] = ballot.winners
-            if shares:
-                result.probabilities[ballot.queries] = self._probabilities(ballot)
+        def record(positions: np.ndarray, found: Found) -> None:
+            [part] = self.references.combine(found, detailed or bool(self.calibration))
+            part = part.at((slice(None), 0))
+            if self.calibration:
+                part = self.calibration.decide(part, self.class_weights)
+            predictions.put(positions, part)
+            nearest[positions] = found.neighbors.distances[found.neighbors.starts]
+            if also:
+                also(positions, found)
 
-        self.hold_votes(self.imputer.complete(values, threads), threads, record)
-        return result
+        own_rows = np.arange(len(queries)) if values is None else None
+        self.search(queries, self.settings.k, threads, record, own_rows)
+        return Answers(predictions, queries, nearest)
 
-    def hold_votes(
-        self, queries: np.ndarray, threads: Threads, record: Callable[[Ballot], None]
+    def search(
+        self,
+        queries: np.ndarray,
+        k: int,
+        threads: Threads,
+        record: Recorder,
+        own_rows: np.ndarray | None = None,
     ) -> None:
-        """Search for queries that have no gaps, and pass each ballot to `record`, on any thread."""
-        index, settings = self.index, self.settings
-        rules = Rules.named(settings.weights, settings.class_weight, settings.ties)
-        ks = np.array([settings.k])
+        """Search for queries without gaps, each without its own row if it is a training row.
+
+        `record` may be called on any thread.
+        """
+        if own_rows is not None and k >= len(self.dataset):
+            raise InputError(
+                f"k is {k}, but a training row has only {len(self.dataset) - 1} others. Lower it."
+            )
+        references, ks = self.references, np.array([k])
+        index, placed = references.index, references.place(queries)
 
         def run(block: np.ndarray) -> None:
             requests = make_requests(np.arange(len(block)))
-            for part, neighbors in index.search(queries[block], requests, settings.k):
-                winners, votes = vote(neighbors, requests[part], self._voters, ks, rules)
-                record(Ballot(block[part], neighbors, winners[:, 0], votes))
+            if own_rows is not None:
+                own = own_rows[block]
+                requests = make_requests(np.arange(len(block)), 0, 0, index.point_of_row[own], own)
+            trends = references.trends(queries[block])
+            for part, found in references.search(placed[block], trends, requests, ks):
+                record(block[part], found)
 
-        for _ in threads.map(run, list(self._blocks(queries))):
+        for _ in threads.map(run, index.blocks(placed, k + self.dataset.target.n_details)):
             pass
 
     @cached_property
+    def class_weights(self) -> np.ndarray:
+        """What a classifier multiplies each class's chance by, to decide between them."""
+        assert isinstance(self.dataset.target, Classes)
+        return class_weights(self.dataset.target, self.settings.class_weight == "balanced")
+
+    @cached_property
+    def importances(self) -> np.ndarray:
+        is_hamming = self.settings.distance == "hamming"
+        return importances(self.geometry, self.complete, self.dataset.is_category, is_hamming)
+
+    @cached_property
     def imputer(self) -> Imputer:
-        dataset = self.dataset
-        return Imputer(dataset.values, dataset.is_category, self.factors, self.settings.impute_k)
+        dataset, factors = self.dataset, self.geometry.factors
+        return Imputer(dataset.values, dataset.is_category, factors, self.settings.impute_k)
 
     @cached_property
-    def index(self) -> Index:
+    def references(self) -> References:
         settings = self.settings
-        return Index(
-            self.complete,
-            factors_for(settings.distance, self.factors)[None],
-            Distance.named(settings.distance, settings.p, self.dataset.is_category),
-            labels=self.dataset.labels,
-            unmerged=settings.k if settings.ties == "first" else 0,
+        return References(
+            self.dataset, self.complete, self.geometry, [settings], settings, settings.k
         )
-
-    @cached_property
-    def _voters(self) -> Voters:
-        dataset, rows = self.dataset, self.index.rows
-        return Voters(dataset.labels[rows], rows, dataset.class_sizes[None], dataset.class_weights)
-
-    def _blocks(self, queries: np.ndarray) -> Iterator[np.ndarray]:
-        order = self.index.order(queries)
-        size = block_size(len(queries), self.complete, self.settings.k)
-        return (order[start : start + size] for start in range(0, len(order), size))
-
-    def _probabilities(self, ballot: Ballot) -> np.ndarray:
-        n_queries, n_classes = len(ballot.queries), len(self.dataset.classes)
-        cells = ballot.neighbors.owners() * n_classes + self._voters.labels[ballot.neighbors.points]
-        votes = np.bincount(cells, ballot.votes, n_queries * n_classes).reshape(-1, n_classes)
-        shares = votes / votes.sum(axis=1, keepdims=True)
-        # A tie's winner gets the least bit more, so that argmax always agrees with the label.
-        tied = np.flatnonzero(shares.argmax(axis=1) != ballot.winners)
-        shares[tied, ballot.winners[tied]] = np.nextafter(shares[tied].max(axis=1), 1)
-        return shares

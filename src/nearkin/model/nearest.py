@@ -1,76 +1,81 @@
-"""List the training rows behind a vote, one by one."""
+"""List the training rows behind a prediction, one by one."""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.model.model import Ballot, Model
+from nearkin.model.combine import Found
+from nearkin.model.model import Model
+from nearkin.neighbors.confirm import OWN_ROW
 from nearkin.neighbors.distance import TOLERANCE
 from nearkin.neighbors.threads import Threads
+from nearkin.neighbors.weigh import Weighting, entry_weights
 
 
-class Voting(NamedTuple):
+class Listed(NamedTuple):
     """An entry for each query and training row: by query, then nearest first, then by row."""
 
     queries: np.ndarray
     rows: np.ndarray
     distances: np.ndarray
-    votes: np.ndarray  # the row's share of its query's vote
+    weights: np.ndarray  # the row's share of its query's weight
+
+    def of(self, query: int) -> "Listed":
+        entries = slice(*np.searchsorted(self.queries, [query, query + 1]))
+        return Listed(*(column[entries] for column in self))
 
 
-def voting_rows(model: Model, queries: np.ndarray, threads: Threads, most: int = 0) -> Voting:
-    """Return the rows up to the k-th distance of queries that have no gaps.
+class Lister:
+    """Records a search. If `most` is given, it lists no more than that of any identical rows."""
 
-    If `most` is given, no more than that many of any set of identical rows are listed.
-    """
-    index = model.index
-    members = np.argsort(index.point_of_row, kind="stable")
-    first_members = np.searchsorted(index.point_of_row[members], np.arange(len(index.rows)))
-    parts = []
+    def __init__(self, model: Model, most: int = 0) -> None:
+        self._model, self._most, self._index = model, most, model.references.index
+        self._members = np.argsort(self._index.point_of_row, kind="stable")
+        points = np.arange(len(self._index.rows))
+        self._firsts = np.searchsorted(self._index.point_of_row[self._members], points)
+        self._parts: list[tuple[np.ndarray, ...]] = []
 
-    def record(ballot: Ballot) -> None:
-        neighbors, owners = ballot.neighbors, ballot.neighbors.owners()
-        shares = ballot.votes / neighbors.counts / np.bincount(owners, ballot.votes)[owners]
-        counts = np.minimum(neighbors.counts, most) if most else neighbors.counts
+    def __call__(self, positions: np.ndarray, found: Found) -> None:
+        neighbors, settings = found.neighbors, self._model.settings
+        weighting = Weighting.named(settings.weights, settings.ties)
+        weights = entry_weights(neighbors, self._index.rows, int(found.ks[0]), weighting)
+        counts = self._index.counts[neighbors.points, 0]
+        counts = np.minimum(counts, self._most + 1) if self._most else counts
         entries = np.repeat(np.arange(len(counts)), counts)
         within = np.arange(len(entries)) - (np.cumsum(counts) - counts)[entries]
-        rows = members[first_members[neighbors.points][entries] + within]
-        owners, distances = owners[entries], neighbors.distances[entries]
+        rows = self._members[self._firsts[neighbors.points][entries] + within]
+        owners = neighbors.owners()[entries]
+        is_other = rows != found.requests[owners, OWN_ROW]
+        entries, rows, owners = entries[is_other], rows[is_other], owners[is_other]
+        distances, weights = neighbors.distances[entries], (weights / neighbors.counts)[entries]
         # Rounding must not order the rows of a tie, so each run of tied distances gets one rank.
         farther = distances[1:] > distances[:-1] * (1 + TOLERANCE)
         ranks = np.cumsum(np.append(False, farther | (owners[1:] > owners[:-1])))
-        order = np.argsort(ranks[: len(rows)] * len(members) + rows, kind="stable")
-        parts.append(
-            (ballot.queries[owners], rows[order], distances[order], shares[entries][order])
-        )
+        order = np.argsort(ranks[: len(rows)] * len(self._members) + rows, kind="stable")
+        self._parts.append((positions[owners], rows[order], distances[order], weights[order]))
 
-    model.hold_votes(queries, threads, record)
-    voting = Voting(*map(np.concatenate, zip(*parts, strict=True)))
-    order = np.argsort(voting.queries, kind="stable")
-    voting = Voting(*(column[order] for column in voting))
-    if model.settings.distance == "hamming":
-        return voting._replace(distances=voting.distances / max(np.count_nonzero(model.factors), 1))
-    return voting
+    def listed(self) -> Listed:
+        listed = Listed(*map(np.concatenate, zip(*self._parts, strict=True)))
+        order = np.argsort(listed.queries, kind="stable")
+        listed = Listed(*(column[order] for column in listed))
+        if self._model.settings.distance != "hamming":
+            return listed
+        n_compared = max(np.count_nonzero(self._index.factors), 1)
+        return listed._replace(distances=listed.distances / n_compared)
 
 
 def nearest_rows(
-    model: Model, queries: np.ndarray, k: int, threads: Threads
+    model: Model, queries: np.ndarray, k: int, threads: Threads, own_rows: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distances and rows (n_queries, k) of k neighbors. Earlier rows win ties."""
-    if k != model.settings.k:
+    """Return the distances and rows (n_queries, k) of k neighbors. Earlier rows win ties.
+
+    The queries have no gaps. If they are training rows, `own_rows` keeps each from finding itself.
+    """
+    if k > model.settings.k and (model.settings.ties == "first" or k > len(model.dataset)):
         model = replace(model, settings=model.settings.model_copy(update={"k": k}))
-    voting = voting_rows(model, queries, threads, most=k)
-    firsts = np.searchsorted(voting.queries, np.arange(len(queries)))
-    entries = firsts[:, None] + np.arange(k)
-    return voting.distances[entries], voting.rows[entries]
-
-
-def nearest_others(
-    model: Model, rows: np.ndarray, k: int, threads: Threads
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return `nearest_rows` for some of the training rows, none being its own neighbor."""
-    distances, found = nearest_rows(model, model.complete[rows], k + 1, threads)
-    is_other = found != rows[:, None]
-    is_other[is_other.all(axis=1), -1] = False  # Earlier twins crowded the row itself out.
-    return distances[is_other].reshape(-1, k), found[is_other].reshape(-1, k)
+    lister = Lister(model, most=k)
+    model.search(queries, k, threads, lister, own_rows)
+    listed = lister.listed()
+    entries = np.searchsorted(listed.queries, np.arange(len(queries)))[:, None] + np.arange(k)
+    return listed.distances[entries], listed.rows[entries]

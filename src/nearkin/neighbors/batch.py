@@ -8,6 +8,7 @@ import numpy as np
 from nearkin.neighbors.compiler import helper
 from nearkin.neighbors.estimates import Norm
 from nearkin.neighbors.lanes import WIDTH, aligned, count_bits, first_bits, load, lowest_bit
+from nearkin.neighbors.packed import Packed
 from nearkin.neighbors.tree import BOXED
 
 
@@ -16,10 +17,8 @@ class Probes(NamedTuple):
 
     targets: np.ndarray  # (n_queries, n_columns) float32: coordinates, weighted if of numbers
     weights: np.ndarray  # (n_queries, n_columns) float32
-    rounds: np.ndarray  # (n_queries,) int64: the column of `counts` to filter by, or -1
-    # These two have rows only if all the queries have the same weights, in a Euclidean search.
-    pulls: np.ndarray  # (n_queries, n_columns) float32: -2 * targets * weights
-    squares: np.ndarray  # (n_queries, n_strides) float32: sums of squared targets
+    subsets: np.ndarray  # (n_queries,) int64: the column of `counts` to filter by, or -1
+    packed: Packed  # the weighted coordinates, if the search multiplies whole numbers
 
 
 class Batch(NamedTuple):
@@ -69,15 +68,15 @@ def start_batch(batch: Batch, probes: Probes, norm: Norm, first: int, size: int)
 
 
 @helper
-def keep(batch: Batch, lane: int, hits: int, start: int, counts: np.ndarray, round_: int) -> int:
-    """Add the leaf's points in `hits` to a query's candidates, if they count in its round."""
+def keep(batch: Batch, lane: int, hits: int, start: int, counts: np.ndarray, subset: int) -> int:
+    """Add the leaf's points in `hits` to a query's candidates, if they count in its subset."""
     n_kept = batch.n_kept[lane]
     while hits:
         hit = lowest_bit(hits)
         hits &= hits - 1
         batch.estimates[lane, n_kept] = batch.sums[lane, hit]
         batch.points[lane, n_kept] = start + hit
-        n_kept += round_ < 0 or counts[start + hit, round_] > 0
+        n_kept += subset < 0 or counts[start + hit, subset] > 0
     return n_kept
 
 

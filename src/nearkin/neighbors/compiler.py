@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba.core import caching, event
 
-from nearkin.errors import InputError, tell
-from nearkin.version import digest
+from nearkin.base.errors import InputError, tell
+from nearkin.base.version import digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,7 +19,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 _internal = partial(numba.njit, no_cpython_wrapper=True, **_OPTIONS)
 
-_SOURCES = digest(Path(__file__).parent)
+_HELPERS = digest(Path(__file__).parent)
+_folder_digest = cache(digest)
 
 
 def kernel(function: F) -> F:
@@ -27,8 +28,9 @@ def kernel(function: F) -> F:
     if numba.config.DISABLE_JIT:
         return cast(F, _refuse_to_interpret)
     # numba names a cache entry after the function, and would not notice an edit to a helper
-    # in another file.
-    function.__qualname__ += f"_{_SOURCES}"
+    # in another file. Helpers lie in the kernel's folder, or in this one.
+    folder = Path(function.__code__.co_filename).parent
+    function.__qualname__ += f"_{_folder_digest(folder)}{_HELPERS}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         compiled._cache = _Cache(function)
@@ -79,7 +81,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, compilation: Any) -> None:
         function = compilation.data["dispatcher"].py_func
-        if function.__qualname__.endswith(_SOURCES) and not self.given:
+        if function.__qualname__.endswith(_HELPERS) and not self.given:
             self.given = True
             tell("Compiling the search for this machine. This takes a few seconds, once.")
 

@@ -18,13 +18,24 @@ class Distance(NamedTuple):
     is_category: np.ndarray  # (n_columns,) bool: the columns that differ by 0 or 1
     # Compare only the columns that both rows have, and take the mean of their squares.
     skip_gaps: bool = False
+    # Above 0 for the cosine distance, which is searched as the chord between two unit vectors.
+    # A shorter chord than this is rounding alone, and counts as 0.
+    resolution: float = 0.0
 
     @classmethod
     def named(cls, name: str, p: float, is_category: np.ndarray) -> "Distance":
         if name == "hamming":
             return cls(1.0, np.ones_like(is_category))
+        if name == "cosine":
+            return cls(2.0, is_category, resolution=1e-7)
         powers = {"euclidean": 2, "manhattan": 1, "chebyshev": math.inf, "minkowski": p}
         return cls(float(powers[name]), is_category)
+
+    def reported(self, measured: np.ndarray) -> np.ndarray:
+        """Return the distances that `measure`'s results stand for."""
+        if not self.resolution:
+            return measured
+        return np.where(measured > self.resolution, measured * measured / 2, 0)
 
 
 def factors_for(name: str, factors: np.ndarray) -> np.ndarray:
@@ -51,6 +62,13 @@ def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distanc
         for j in range(len(a)):
             gap = _difference(a[j], b[j], factors[j], is_category[j])
             total += gap * gap
+    elif distance.skip_gaps:
+        n_shared = 0
+        for j in range(len(a)):
+            gap = _difference(a[j], b[j], factors[j], is_category[j])
+            total += gap * gap if gap > 0 else 0.0
+            n_shared += (gap >= 0) & (factors[j] > 0)
+        total /= n_shared
     elif p == 1 or p == 3:
         for j in range(len(a)):
             gap = _difference(a[j], b[j], factors[j], is_category[j])

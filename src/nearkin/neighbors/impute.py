@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.neighbors.average import Outputs, average
 from nearkin.neighbors.confirm import Neighbors
 from nearkin.neighbors.distance import Distance
-from nearkin.neighbors.search import Index, block_size, make_requests
+from nearkin.neighbors.search import Index, make_requests
 from nearkin.neighbors.threads import Threads, with_progress
-from nearkin.neighbors.vote import Rules, Voters, vote
+from nearkin.neighbors.vote import Voters, vote
+from nearkin.neighbors.weigh import Weighting
 
 
 class Filled(NamedTuple):
@@ -19,10 +21,16 @@ class Filled(NamedTuple):
 
 class Imputer:
     def __init__(
-        self, values: np.ndarray, is_category: np.ndarray, factors: np.ndarray, k: int
+        self,
+        values: np.ndarray,
+        is_category: np.ndarray,
+        factors: np.ndarray,
+        k: int,
+        weights: str = "uniform",
     ) -> None:
         """Take donors from the rows of `values`, which may have gaps of their own."""
         self._values, self._is_category, self._factors, self._k = values, is_category, factors, k
+        self._weighting = Weighting.named(weights)
 
     def fill(self, queries: np.ndarray, threads: Threads, progress: str | None = None) -> Filled:
         """Return `queries` with their gaps filled; the same array, if it has none."""
@@ -31,10 +39,8 @@ class Imputer:
         if not gaps.any():
             return Filled(queries, n_without_donor)
         rows = np.flatnonzero(gaps.any(axis=1))
-        rows = rows[self._index.order(queries[rows])]
         most_gaps = int(gaps[rows].sum(axis=1).max())
-        size = block_size(len(rows), self._values, self._k * most_gaps)
-        blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+        blocks = [rows[block] for block in self._index.blocks(queries[rows], self._k * most_gaps)]
         results = threads.map(lambda block: self._fill_block(queries[block]), blocks)
         filled = queries.copy()
         for block, result in zip(
@@ -58,49 +64,42 @@ class Imputer:
 
     @cached_property
     def _index(self) -> Index:
-        # Each column is a round, in which the rows that have a value there count.
+        # Each column is a subset, in which the rows that have a value there count.
         distance = Distance(2.0, self._is_category, skip_gaps=True)
         return Index(self._values, self._factors[None], distance, ~np.isnan(self._values))
 
+    def donor_rows(self) -> np.ndarray:
+        """Return a mask of the training rows that help to fill a gap in another of them."""
+        index, gaps = self._index, np.isnan(self._values)
+        rows = np.flatnonzero(gaps.any(axis=1))
+        requests = make_requests(*np.nonzero(gaps[rows]))
+        is_donor = np.zeros(len(index.points), np.bool_)
+        for part, donors in index.search(self._values[rows], requests, self._k):
+            is_donor[donors.points] = True
+            # Every row counts towards the mean that a gap with no donor gets.
+            is_donor |= len(np.unique(donors.owners())) < len(part)
+        return is_donor[index.point_of_row]
+
     def _fill_block(self, queries: np.ndarray) -> np.ndarray:
-        filled = queries.copy()
+        filled, index, ks = queries.copy(), self._index, np.array([self._k])
         rows, columns = np.nonzero(np.isnan(queries))
-        for part, donors in self._index.search(queries, make_requests(rows, columns), self._k):
-            values = self._means(donors, columns[part])
+        requests = make_requests(rows, columns)
+        outputs = Outputs(index.points[:, :, None], index.rows, self._values[:0])
+        for part, donors in index.search(queries, requests, self._k, self._weighting.tapered):
+            values = average(donors, requests[part], outputs, ks, self._weighting).ravel()
             for column in np.unique(columns[part][self._is_category[columns[part]]]):
                 here = columns[part] == column
                 values[here] = self._commonest(donors.of(here), column)
             filled[rows[part], columns[part]] = values
         return filled
 
-    def _means(self, donors: Neighbors, columns: np.ndarray) -> np.ndarray:
-        one_class = np.zeros(len(self._index.rows), np.int32)
-        _, shares = self._vote(donors, one_class, np.ones(1, np.int64))
-        owners = donors.owners()
-        values = self._index.points[donors.points, columns[owners]]
-        # Summed in order of value, from the least, so that the same donors give the same bits
-        # in any row order, and equal donors give exactly their value.
-        order = np.lexsort((shares, values, owners))
-        values, shares = values[order], shares[order]
-        above_least = values - values[donors.starts[owners]]
-        totals = np.bincount(owners, shares * above_least, len(columns))
-        n_votes = np.bincount(owners, shares, len(columns)).round()
-        means, found = np.full(len(columns), np.nan), n_votes > 0
-        means[found] = values[donors.starts[found]] + totals[found] / n_votes[found]
-        return means
-
     def _commonest(self, donors: Neighbors, column: int) -> np.ndarray:
         codes = np.fmax(self._index.points[:, column], 0).astype(np.int32)
         sizes = np.bincount(codes, self._index.counts[:, column]).astype(np.int64)
-        winners, _ = self._vote(donors, codes, sizes)
-        return np.where(winners[:, 0] < 0, np.nan, winners[:, 0])
-
-    def _vote(
-        self, donors: Neighbors, labels: np.ndarray, sizes: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
+        voters = Voters(codes, self._index.rows, codes, sizes[None], np.ones(len(sizes)))
         requests = make_requests(np.arange(len(donors.starts)))
-        voters = Voters(labels, self._index.rows, sizes[None], np.ones(len(sizes)))
-        return vote(donors, requests, voters, np.array([self._k]), Rules())
+        winners, _ = vote(donors, requests, voters, np.array([self._k]), self._weighting)
+        return np.where(winners[:, 0] < 0, np.nan, winners[:, 0])
 
     def _known(self, column: int) -> np.ndarray:
         values = self._values[:, column]

@@ -12,6 +12,7 @@ and the functions below. `max(x, y)` and `min(x, y)` give y where x is NaN.
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +27,7 @@ WIDTH = 64
 Lanes: TypeAlias = Any
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_WHOLE = ir.VectorType(ir.IntType(32), WIDTH)
 _FUSE = ("contract",)
 
 
@@ -94,6 +96,65 @@ def is_positive(_: Any, values: Any) -> Any:
 
 
 @intrinsic
+def signed_as(_: Any, values: Any, signs: Any) -> Any:
+    """Return `values`, negated in the lanes where `signs` is negative."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values, signs = (builder.bitcast(arg, _WHOLE) for arg in args)
+        flips = builder.and_(signs, _WHOLE([-(2**31)] * WIDTH))
+        return builder.bitcast(builder.xor(values, flips), _VECTOR)
+
+    return _LANES(_LANES, _LANES), emit
+
+
+@intrinsic
+def add_products(_: Any, totals: Any, pairs: Any, pair: Any) -> Any:
+    """Add to each lane of `totals` the dot product of that lane of `pairs` with `pair`.
+
+    Here a lane's bits are not a float: they are an int32 in `totals`, and two int16 in `pairs`.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        halves, wide = (ir.VectorType(ir.IntType(bits), 2 * WIDTH) for bits in (16, 32))
+        everywhere = _widen(
+            context, builder, types.float32, builder.bitcast(args[2], ir.FloatType())
+        )
+        factors = (builder.sext(builder.bitcast(v, halves), wide) for v in (args[1], everywhere))
+        products = builder.mul(*factors)
+        picks = (_WHOLE(list(range(start, 2 * WIDTH, 2))) for start in (0, 1))
+        sums = builder.add(*(builder.shuffle_vector(products, products, pick) for pick in picks))
+        return builder.bitcast(builder.add(builder.bitcast(args[0], _WHOLE), sums), _VECTOR)
+
+    return _LANES(_LANES, _LANES, types.int32), emit
+
+
+@intrinsic
+def from_whole(_: Any, totals: Any) -> Any:
+    """Return the totals of `add_products` as floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sitofp(builder.bitcast(args[0], _WHOLE), _VECTOR)
+
+    return _LANES(_LANES), emit
+
+
+@intrinsic
+def lane_sum(_: Any, values: Any) -> Any:
+    """Return the sum of the lanes, added in the same order on every machine."""
+    return types.float32(_LANES), lambda _, builder, __, args: _fold(builder, args[0], builder.fadd)
+
+
+@intrinsic
+def lane_min(_: Any, values: Any) -> Any:
+    """Return the least of the lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _fold(builder, args[0], partial(_lesser, builder))
+
+    return types.float32(_LANES), emit
+
+
+@intrinsic
 def count_bits(_: Any, mask: Any) -> Any:
     """Return how many lanes a comparison held in."""
     return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
@@ -111,12 +172,25 @@ def first_bits(n: int) -> int:
     return -1 if n >= WIDTH else (1 << n) - 1
 
 
+def _fold(builder: Any, values: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    """Combine the two halves of a vector until one lane is left."""
+    while (half := values.type.count // 2) > 0:
+        kind = ir.VectorType(ir.IntType(32), half)
+        picks = [kind(list(range(start, start + half))) for start in (0, half)]
+        values = combine(*(builder.shuffle_vector(values, values, pick) for pick in picks))
+    return builder.extract_element(values, ir.IntType(32)(0))
+
+
+def _lesser(builder: Any, x: Any, y: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", x, y), x, y)
+
+
 def _widen(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if kind == _LANES:
         return value
     scalar = context.cast(builder, value, kind, types.float32)
     first = builder.insert_element(_VECTOR(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    return builder.shuffle_vector(first, first, _WHOLE(None))
 
 
 def _define(function: Any, emit: Callable[..., Any], result: Any = _LANES) -> None:
@@ -148,7 +222,7 @@ _define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=_FUSE))
 _define(operator.mul, lambda builder, x, y: builder.fmul(x, y, flags=_FUSE))
 _define(operator.truediv, lambda builder, x, y: builder.fdiv(x, y))
 _define(max, lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y))
-_define(min, lambda builder, x, y: builder.select(builder.fcmp_ordered("<", x, y), x, y))
+_define(min, _lesser)
 _define(abs, _llvm("fabs"))
 _define(math.sqrt, _llvm("sqrt"))
 _define(

@@ -25,6 +25,7 @@ from nearkin.neighbors.lanes import (
     lowest_bit,
     store,
 )
+from nearkin.neighbors.packed import Packed
 from nearkin.neighbors.scan import scan
 from nearkin.neighbors.tree import LEFT, START, STOP, TILE, Tree
 
@@ -35,7 +36,7 @@ _UNUSED = np.iinfo(np.int64).max
 
 
 def propose(
-    tree: Tree, counts: np.ndarray, probes: Probes, norm: Norm, n_wanted: int
+    tree: Tree, packed: Packed, counts: np.ndarray, probes: Probes, norm: Norm, n_wanted: int
 ) -> tuple[np.ndarray, int]:
     """Return each query's candidates, nearest first, and how many columns of leaves were scanned.
 
@@ -44,7 +45,7 @@ def propose(
     n_slots = n_wanted + n_wanted // 2 + 8
     batch = new_batch(probes, n_slots, tree.depth)
     found = np.full((len(probes.targets), n_slots), _UNUSED)
-    work = _search(tree, counts, probes, norm, n_wanted, batch, found)
+    work = _search(tree, packed, counts, probes, norm, n_wanted, batch, found)
     found.sort(axis=1)
     return found, work
 
@@ -52,6 +53,7 @@ def propose(
 @kernel
 def _search(
     tree: Tree,
+    packed: Packed,
     counts: np.ndarray,
     probes: Probes,
     norm: Norm,
@@ -77,9 +79,11 @@ def _search(
             if lanes and nodes[node, LEFT]:
                 top = _push_children(tree, batch, norm, top, node, lanes)
                 continue
-            start, tile = nodes[node, START], tree.tiles[nodes[node, TILE]]
-            in_leaf = first_bits(nodes[node, STOP] - start)
-            lanes, n_scanned = scan(tile, in_leaf, batch, probes, norm, first, lanes)
+            start, number = nodes[node, START], nodes[node, TILE]
+            tile, in_leaf = tree.tiles[number], first_bits(nodes[node, STOP] - start)
+            lanes, n_scanned = scan(
+                tile, packed, number, in_leaf, batch, probes, norm, first, lanes
+            )
             work += n_scanned
             while lanes:
                 lane = lowest_bit(lanes)
@@ -88,7 +92,7 @@ def _search(
                     n_shared = count_shared(tile, probes.weights[first + lane])
                     store(batch.sums, lane, load(batch.sums, lane) / n_shared)
                 hits = (load(batch.sums, lane) < ceilings[0, lane]) & in_leaf
-                n_kept = keep(batch, lane, hits, start, counts, probes.rounds[first + lane])
+                n_kept = keep(batch, lane, hits, start, counts, probes.subsets[first + lane])
                 if n_kept >= n_slots or (n_kept >= n_wanted and ceilings[0, lane] == math.inf):
                     n_kept = lower_ceiling(batch, lane, n_kept, n_wanted, n_slots)
                 batch.n_kept[lane] = n_kept

@@ -5,40 +5,49 @@ import numpy as np
 from nearkin.neighbors.batch import Batch, Probes
 from nearkin.neighbors.compiler import helper
 from nearkin.neighbors.estimates import Norm, add_columns
-from nearkin.neighbors.lanes import Lanes, count_bits, filled, load, lowest_bit, store
+from nearkin.neighbors.lanes import (
+    Lanes,
+    add_products,
+    count_bits,
+    filled,
+    from_whole,
+    load,
+    lowest_bit,
+    store,
+)
+from nearkin.neighbors.packed import STRIDE, Packed
 
-# A leaf is scanned about so many columns at a time, which keeps them in the fastest cache.
-_STRIDE = 64
-# Over at most 96 columns, x² + t² - 2xt errs in float32 by less than this share of x² + t²: about
-# 100 roundings of 2^-24 in the squares, and 100 in a running sum that may reach twice their size.
-_CANCELLATION = 2.0**-15
-
-
-def expanded(norm: Norm, targets: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return `Probes.pulls` and `Probes.squares`: with no rows, where they would not help."""
-    n_queries, n_columns = targets.shape
-    if not (norm.is_euclidean and norm.n_numbers == n_columns >= 12 and n_queries >= 8):
-        return targets[:0], targets[:0]
-    starts = np.arange(0, max(n_columns - _STRIDE // 2, 1), _STRIDE)
-    return -2 * targets * weights, np.add.reduceat(targets * targets, starts, axis=1)
+# In float32, x² + t² - 2xt errs by less than this share of x² + t², given exact terms.
+_CANCELLATION = 2.0**-21
 
 
 @helper
 def scan(
-    tile: np.ndarray, in_leaf: int, batch: Batch, probes: Probes, norm: Norm, first: int, lanes: int
+    tile: np.ndarray,
+    packed: Packed,
+    number: int,
+    in_leaf: int,
+    batch: Batch,
+    probes: Probes,
+    norm: Norm,
+    first: int,
+    lanes: int,
 ) -> tuple[int, int]:
     """Fill `batch.sums`. Return the lanes that may keep a point, and the columns scanned.
 
     Sums only grow, so a query leaves as soon as all of its 64 have reached its ceiling. The
-    widest columns come first, to make that early.
+    widest columns come first, to make that early. If the tiles are packed, this is tile `number`.
     """
     # A literal 0 would have numba compile the helpers twice.
     start, n_scanned = int(np.int64(0)), 0
+    stride = STRIDE if packed.step else STRIDE // 2  # Floats take twice the room.
     while lanes and start < len(tile):
-        stop = start + _STRIDE if start + _STRIDE + _STRIDE // 2 < len(tile) else len(tile)
+        stop = start + stride if start + stride + stride // 2 < len(tile) else len(tile)
         n_scanned += count_bits(lanes) * (stop - start)
-        if len(probes.pulls) and count_bits(lanes) > 3:
-            lanes = _add_products(tile, in_leaf, batch, probes, first, lanes, start, stop)
+        if packed.step:
+            lanes = _multiply(
+                packed, number, in_leaf, batch, probes.packed, first, lanes, start, stop
+            )
         else:
             waiting, lanes = lanes, 0
             while waiting:
@@ -53,43 +62,66 @@ def scan(
 
 
 @helper
-def _add_products(
-    tile: np.ndarray,
+def _multiply(
+    tiles: Packed,
+    number: int,
     in_leaf: int,
     batch: Batch,
-    probes: Probes,
+    queries: Packed,
     first: int,
     waiting: int,
     start: int,
     stop: int,
 ) -> int:
-    """Add squared differences as x² + t² - 2xt, at half the arithmetic, for two queries at a time.
+    """Add squared differences as x² + t² - 2xt in whole numbers, for four queries at a time.
 
-    This cancels digits, so the squares are first shrunk by more than rounding can add. The sums
-    can then only understate. Where that proves too little, the retry subtracts instead.
+    Where the rounding to whole numbers proves too little, the retry subtracts floats instead.
     """
-    columns = range(np.uint64(start), np.uint64(stop))
-    squares, lanes = filled(0), 0
-    for j in columns:
-        values = load(tile, j) * probes.weights[first, j]
-        squares = squares + values * values
+    tile, stride, lanes = tiles.pairs[number], start // STRIDE, 0
+    squares, area = load(tiles.squares[number], stride), np.float32(tiles.step**2)
     while waiting:
-        one = lowest_bit(waiting)
-        waiting &= waiting - 1
-        other = lowest_bit(waiting) if waiting else one
-        waiting &= waiting - 1
-        pulls, other_pulls = probes.pulls[first + one], probes.pulls[first + other]
-        terms = (squares + probes.squares[first + one, start // _STRIDE]) * (1 - _CANCELLATION)
-        others = (squares + probes.squares[first + other, start // _STRIDE]) * (1 - _CANCELLATION)
-        for j in columns:
+        # If fewer than four are left, the last is repeated.
+        a, waiting = lowest_bit(waiting), waiting & waiting - 1
+        b, waiting = lowest_bit(waiting) if waiting else a, waiting & waiting - 1
+        c, waiting = lowest_bit(waiting) if waiting else b, waiting & waiting - 1
+        d, waiting = lowest_bit(waiting) if waiting else c, waiting & waiting - 1
+        of_a, of_b = queries.pairs[first + a], queries.pairs[first + b]
+        of_c, of_d = queries.pairs[first + c], queries.pairs[first + d]
+        by_a = by_b = by_c = by_d = filled(0)
+        for j in range(np.uint64(start // 2), np.uint64((stop + 1) // 2)):
             values = load(tile, j)
-            terms = terms + values * pulls[j]
-            others = others + values * other_pulls[j]
-        terms, others = max(terms, 0), max(others, 0)
-        if start:
-            terms, others = terms + load(batch.sums, one), others + load(batch.sums, other)
-        lanes |= _record(batch, one, terms, in_leaf) | _record(batch, other, others, in_leaf)
+            by_a, by_b = (
+                add_products(by_a, values, of_a[j, 0]),
+                add_products(by_b, values, of_b[j, 0]),
+            )
+            by_c, by_d = (
+                add_products(by_c, values, of_c[j, 0]),
+                add_products(by_d, values, of_d[j, 0]),
+            )
+        shared = (batch, queries, first, stride, squares, area, in_leaf)
+        lanes |= _finish(a, by_a, *shared)
+        lanes |= _finish(b, by_b, *shared) if b != a else 0
+        lanes |= _finish(c, by_c, *shared) if c != b else 0
+        lanes |= _finish(d, by_d, *shared) if d != c else 0
     return lanes
+
+
+@helper
+def _finish(
+    lane: int,
+    products: Lanes,
+    batch: Batch,
+    queries: Packed,
+    first: int,
+    stride: int,
+    squares: Lanes,
+    area: np.float32,
+    in_leaf: int,
+) -> int:
+    """The squares are first shrunk by more than float32 can add, so the sum only understates."""
+    both = (squares + queries.squares[first + lane, stride, 0]) * (1 - _CANCELLATION)
+    sums = max(both - 2 * from_whole(products), 0) * area
+    return _record(batch, lane, sums + load(batch.sums, lane) if stride else sums, in_leaf)
 
 
 @helper

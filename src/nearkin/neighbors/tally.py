@@ -1,30 +1,46 @@
-"""Count predictions by class, which is all that any score needs."""
+"""Add predictions into the sums that scores are made of."""
 
 import numpy as np
 
 from nearkin.neighbors.compiler import kernel
 
 
-def count_predictions(
-    winners: np.ndarray, truth: np.ndarray, bins: np.ndarray, n_bins: int, n_classes: int
-) -> np.ndarray:
-    """Return tallies (n_bins, n_settings, n_ks, n_classes, 3): TP, FP and FN.
+@kernel
+def add_confusions(
+    winners: np.ndarray, truth: np.ndarray, bins: np.ndarray, tallies: np.ndarray, candidate: int
+) -> None:
+    """Add `winners` (n, n_ks) into `tallies` (n_bins, n_candidates, n_ks, n_classes, 3).
 
-    `winners` is (n_settings, n_validations, n_ks). `truth` and `bins` are (n_validations,).
+    The last axis is TP, FP and FN. `truth` and `bins` are (n,).
     """
-    tallies = np.zeros((n_bins, len(winners), winners.shape[2], n_classes, 3), np.int32)
-    _count(winners, truth, bins, tallies)
-    actual = np.bincount(bins * n_classes + truth, minlength=n_bins * n_classes)
-    tallies[..., 2] = actual.reshape(n_bins, 1, 1, n_classes) - tallies[..., 0]
-    return tallies
+    for validation in range(len(truth)):
+        here, label = tallies[bins[validation], candidate], truth[validation]
+        for k in range(winners.shape[1]):
+            winner = winners[validation, k]
+            here[k, winner, np.uint8(winner != label)] += 1
+            here[k, label, 2] += winner != label
 
 
 @kernel
-def _count(winners: np.ndarray, truth: np.ndarray, bins: np.ndarray, tallies: np.ndarray) -> None:
-    """Add each prediction to its class's true or false positives."""
-    for setting in range(len(winners)):
-        for validation in range(len(truth)):
-            here, label = tallies[bins[validation], setting], truth[validation]
-            for k in range(winners.shape[2]):
-                winner = winners[setting, validation, k]
-                here[k, winner, np.uint8(winner != label)] += 1
+def add_errors(
+    predicted: np.ndarray,
+    truth: np.ndarray,
+    center: float,
+    bins: np.ndarray,
+    tallies: np.ndarray,
+    candidate: int,
+) -> None:
+    """Add `predicted` (n, n_ks) into `tallies` (n_bins, n_candidates, n_ks, 5).
+
+    The last axis is the count, the squared and the absolute error, and the truth and its square,
+    both taken from `center`.
+    """
+    for validation in range(len(truth)):
+        here, offset = tallies[bins[validation], candidate], truth[validation] - center
+        for k in range(predicted.shape[1]):
+            error = predicted[validation, k] - truth[validation]
+            here[k, 0] += 1
+            here[k, 1] += error * error
+            here[k, 2] += abs(error)
+            here[k, 3] += offset
+            here[k, 4] += offset * offset

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numba
 
-from nearkin.errors import InputError, tell
+from nearkin.base.errors import InputError, tell
 
 T = TypeVar("T")
 R = TypeVar("R")

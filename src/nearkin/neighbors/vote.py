@@ -1,4 +1,4 @@
-"""Count the neighbors' votes, for every k in one pass."""
+"""Combine the neighbors' classes by a vote, for every k in one pass."""
 
 import math
 from typing import NamedTuple
@@ -6,54 +6,83 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.neighbors.compiler import helper, kernel
-from nearkin.neighbors.confirm import OWN_LABEL, ROUND, Neighbors
+from nearkin.neighbors.confirm import OWN_ROW, SUBSET, Neighbors
 from nearkin.neighbors.distance import TOLERANCE
-
-
-class Rules(NamedTuple):
-    by_distance: bool = False  # weights: distance
-    balanced: bool = False  # class_weight: balanced
-    first: bool = False  # ties: first
-
-    @classmethod
-    def named(cls, weights: str, class_weight: str | None, ties: str) -> "Rules":
-        return cls(weights == "distance", class_weight == "balanced", ties == "first")
+from nearkin.neighbors.weigh import (
+    Cuts,
+    Weighting,
+    beyond_nearest,
+    cut,
+    full_weight,
+    new_cuts,
+    tied_share,
+)
 
 
 class Voters(NamedTuple):
     labels: np.ndarray  # (n_points,) int32
     rows: np.ndarray  # (n_points,) int64: each point's first row, which settles `ties: first`
-    class_sizes: np.ndarray  # (n_rounds, n_classes) int64: the training rows of each class
+    row_labels: np.ndarray  # (n_rows,) int32, to know the class of a row that is left out
+    class_sizes: np.ndarray  # (n_subsets, n_classes) int64: the training rows of each class
     class_weights: np.ndarray  # (n_classes,) float64
+    balanced: bool = False  # divide each class's weight by its size
 
 
-class _Tally(NamedTuple):
+class _Count(NamedTuple):
     """Scratch space, by class. Only the classes listed in `seen` hold anything."""
 
     seen: np.ndarray
     nearest: np.ndarray  # the distance of the class's nearest voter; infinite if unseen
-    settled: np.ndarray  # the votes of rows nearer than the k-th distance
+    settled: np.ndarray  # the full weights of rows nearer than the k-th distance
+    moments: np.ndarray  # those weights, each times its distance beyond the nearest row
     votes: np.ndarray
 
 
 def vote(
-    neighbors: Neighbors, requests: np.ndarray, voters: Voters, ks: np.ndarray, rules: Rules
+    neighbors: Neighbors,
+    requests: np.ndarray,
+    voters: Voters,
+    ks: np.ndarray,
+    weighting: Weighting,
+    with_shares: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each request's winner at each k, and, if there is one k, each neighbor's vote.
+    """Return the winners (n_requests, n_ks), and each class's share (n_requests, n_ks, n_classes).
 
+    Class weights move the winner and not the shares, which have no classes unless asked for.
     `ks` must ascend. A request with no neighbors has the winner -1.
     """
     n_classes = voters.class_sizes.shape[1]
-    tally = _Tally(
-        np.empty(n_classes, np.int32),
-        np.full(n_classes, np.inf),
-        np.zeros(n_classes),
-        np.zeros(n_classes),
-    )
+    settled, moments, votes = np.zeros((3, n_classes))
+    count = _Count(np.empty(n_classes, np.int32), settled + np.inf, settled, moments, votes)
     winners = np.empty((len(requests), len(ks)), np.int32)
-    cast = np.zeros(len(neighbors.points))
-    _vote(neighbors, requests, voters, ks, rules, tally, winners, cast)
-    return winners, cast
+    shares = np.zeros((*winners.shape, n_classes * with_shares))
+    _vote(neighbors, requests, voters, ks, weighting, new_cuts(len(ks)), count, winners, shares)
+    return winners, shares
+
+
+def shift_vote(
+    winners: np.ndarray, shares: np.ndarray, shifts: np.ndarray | float, class_weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the winners and the shares of a vote, once `shifts` are added to its shares."""
+    winners, shifted = winners.copy(), shares + shifts
+    _decide(winners.reshape(-1), shifted.reshape(-1, len(class_weights)), class_weights)
+    return winners, shifted
+
+
+@kernel
+def _decide(winners: np.ndarray, shares: np.ndarray, class_weights: np.ndarray) -> None:
+    """Clip and renormalize each row of `shares`, and replace each winner that is now beaten."""
+    for row in range(len(winners)):
+        total = 0.0
+        for label in range(shares.shape[1]):
+            shares[row, label] = min(max(shares[row, label], 0.0), 1.0)
+            total += shares[row, label]
+        most = shares[row, winners[row]] * class_weights[winners[row]]
+        for label in range(shares.shape[1]):
+            votes = shares[row, label] * class_weights[label]
+            if votes * (1 - TOLERANCE) > most:
+                winners[row], most = label, votes
+            shares[row, label] /= total
 
 
 @kernel
@@ -62,72 +91,59 @@ def _vote(
     requests: np.ndarray,
     voters: Voters,
     ks: np.ndarray,
-    rules: Rules,
-    tally: _Tally,
+    weighting: Weighting,
+    cuts: Cuts,
+    count: _Count,
     winners: np.ndarray,
-    cast: np.ndarray,
+    shares: np.ndarray,
 ) -> None:
-    """Overwrite `winners` (n_requests, n_ks) and `cast` (n_entries,).
+    """Overwrite `winners`, and fill `shares`, which starts at 0.
 
-    At each k, the entries before `low` are nearer than the k-th distance and vote in full. Those
-    from `low` up to `high` are tied with it, and share the votes that remain. Both only move on.
+    An entry that has left the tie is added to its class's sums once, for all the larger k.
     """
-    points, distances, counts = neighbors.points, neighbors.distances, neighbors.counts
+    points, labels = neighbors.points, voters.labels
     for request in range(len(requests)):
         start, stop = neighbors.starts[request], neighbors.stops[request]
-        if start == stop or (len(ks) > 1 and _all_agree(voters.labels, points, start, stop)):
+        if start == stop or _all_agree(labels, points, start, stop):
             for column in range(len(ks)):
-                winners[request, column] = voters.labels[points[start]] if start < stop else -1
+                winners[request, column] = labels[points[start]] if start < stop else -1
+                if shares.shape[2] and start < stop:
+                    shares[request, column, labels[points[start]]] = 1
             continue
-        sizes = voters.class_sizes[requests[request, ROUND]]
-        own_label = requests[request, OWN_LABEL]
-        kth, low, high = start - 1, start, start
-        n_to_kth = n_nearer = n_reached = n_seen = 0
+        cut(neighbors, request, voters.rows, ks, weighting, cuts)
+        sizes, own_row = voters.class_sizes[requests[request, SUBSET]], requests[request, OWN_ROW]
+        own_label = voters.row_labels[own_row] if own_row >= 0 else -1
+        low, n_seen = start, 0
         for column in range(len(ks)):
-            k = ks[column]
-            while n_to_kth < k and kth + 1 < stop:
-                kth += 1
-                n_to_kth += counts[kth]
-            while high < stop and distances[high] <= distances[kth] * (1 + TOLERANCE):
-                label = voters.labels[points[high]]
-                if tally.nearest[label] == math.inf:
-                    tally.nearest[label], tally.seen[n_seen] = distances[high], label
+            taper = cuts.taper[column]
+            for i in range(low, cuts.high[column]):
+                label, beyond = labels[points[i]], beyond_nearest(neighbors, start, i)
+                if count.nearest[label] == math.inf:
+                    count.nearest[label], count.seen[n_seen] = neighbors.distances[i], label
                     n_seen += 1
-                n_reached += counts[high]
-                high += 1
-            if n_seen == 1 and column + 1 < len(ks):
-                winners[request, column] = tally.seen[0]
-                continue
-
-            # Entries that have left the tie are settled, and then the tied ones take their share.
-            first_tied = low
-            while distances[first_tied] < distances[kth] * (1 - TOLERANCE):
-                n_nearer += counts[first_tied]
-                first_tied += 1
-            n_open, n_tied = k - n_nearer, n_reached - n_nearer
-            share, last_row = 1.0, math.inf
-            if n_open < n_tied and rules.first:
-                last_row = _nth_row(voters.rows, points, first_tied, high, n_open)
-            elif n_open < n_tied:
-                share = n_open / n_tied
-            for i in range(low, high):
-                label = voters.labels[points[i]]
-                weight = counts[i] * voters.class_weights[label]
-                if rules.by_distance and distances[i] > 0:
-                    # Relative to the nearest, so an exact match leaves the others nothing.
-                    weight *= distances[start] / distances[i]
-                if rules.balanced:
-                    weight /= sizes[label] - (label == own_label)
-                if i < first_tied:
-                    tally.settled[label] += weight
+                weight = full_weight(neighbors, start, i, weighting)
+                if i < cuts.low[column]:
+                    count.settled[label] += weight
+                    count.moments[label] += weight * beyond
                 else:
-                    weight *= share * (voters.rows[points[i]] <= last_row)
-                    tally.votes[label] += weight
-                cast[i] = weight
-            low = first_tied
-            winners[request, column] = _winner(tally, n_seen, sizes, own_label, rules.first)
+                    share = tied_share(cuts, column, voters.rows[points[i]])
+                    count.votes[label] += weight * (1 - taper * beyond) * share
+            low, total = cuts.low[column], 0.0
+            if n_seen == 1 and not shares.shape[2]:
+                winners[request, column], count.votes[count.seen[0]] = count.seen[0], 0.0
+                continue
+            for i in range(n_seen):
+                label = count.seen[i]
+                count.votes[label] += max(count.settled[label] - taper * count.moments[label], 0)
+                total += count.votes[label]
+            for i in range(n_seen if shares.shape[2] else 0):
+                shares[request, column, count.seen[i]] = count.votes[count.seen[i]] / total
+            winners[request, column] = _winner(
+                count, n_seen, voters, sizes, own_label, weighting.first
+            )
         for i in range(n_seen):
-            tally.nearest[tally.seen[i]], tally.settled[tally.seen[i]] = math.inf, 0.0
+            label = count.seen[i]
+            count.nearest[label], count.settled[label], count.moments[label] = math.inf, 0.0, 0.0
 
 
 @helper
@@ -139,30 +155,17 @@ def _all_agree(labels: np.ndarray, points: np.ndarray, start: int, stop: int) ->
 
 
 @helper
-def _nth_row(rows: np.ndarray, points: np.ndarray, start: int, stop: int, n: int) -> float:
-    """Return the n-th earliest row among the entries from `start` up to `stop`, by bisection."""
-    too_early, late_enough = -1, 1 << 31
-    while late_enough - too_early > 1:
-        trial, n_earlier = (too_early + late_enough) // 2, 0
-        for i in range(start, stop):
-            n_earlier += rows[points[i]] <= trial
-        if n_earlier == n:
-            return float(trial)
-        if n_earlier < n:
-            too_early = trial
-        else:
-            late_enough = trial
-    return float(late_enough)
-
-
-@helper
-def _winner(tally: _Tally, n_seen: int, sizes: np.ndarray, own_label: int, first: bool) -> int:
-    """Return the class that wins, and clear the tied entries' votes."""
+def _winner(
+    count: _Count, n_seen: int, voters: Voters, sizes: np.ndarray, own_label: int, first: bool
+) -> int:
+    """Return the class that wins, and clear the votes."""
     most, runner_up, winner = 0.0, 0.0, -1
     for i in range(n_seen):
-        label = tally.seen[i]
-        votes = tally.votes[label] + tally.settled[label]
-        tally.votes[label] = votes
+        label = count.seen[i]
+        votes = count.votes[label] * voters.class_weights[label]
+        if voters.balanced:
+            votes /= sizes[label] - (label == own_label)
+        count.votes[label] = votes
         lesser = most if votes > most else votes
         runner_up = lesser if lesser > runner_up else runner_up
         winner = label if votes > most else winner
@@ -172,14 +175,14 @@ def _winner(tally: _Tally, n_seen: int, sizes: np.ndarray, own_label: int, first
         # Classes were seen in order of their nearest voter.
         winner, reach, largest = -1, math.inf, 0
         for i in range(n_seen):
-            label = tally.seen[i]
-            if tally.votes[label] < enough or tally.nearest[label] > reach:
+            label = count.seen[i]
+            if count.votes[label] < enough or count.nearest[label] > reach:
                 continue
             if winner < 0 and not first:
-                reach = tally.nearest[label] * (1 + TOLERANCE)
+                reach = count.nearest[label] * (1 + TOLERANCE)
             size = 1 if first else sizes[label] - (label == own_label)
             if size > largest or (size == largest and label < winner):
                 winner, largest = label, size
     for i in range(n_seen):
-        tally.votes[tally.seen[i]] = 0.0
+        count.votes[count.seen[i]] = 0.0
     return winner

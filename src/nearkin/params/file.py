@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.sections import Params
 from nearkin.params.validate import validated
 

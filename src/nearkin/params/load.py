@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
+from nearkin.params.choices import Task
 from nearkin.params.fields import Section, Text, Texts, Whole
 
 # Words for the marks that YAML and shells make awkward to write.
@@ -53,6 +54,7 @@ class FileParams(Section):
 class LoadParams(FileParams):
     path: Text
     target: Text | None
+    task: Task | None = None
     drop: Texts = ()
     keep: Texts = ()
     categorical: Texts = ()

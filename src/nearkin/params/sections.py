@@ -2,29 +2,23 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
-from nearkin.errors import InputError
-from nearkin.params.fields import Section, Text, Texts, Whole, as_list
+from nearkin.base.errors import InputError
+from nearkin.base.scores import SCORES
+from nearkin.params.choices import VARIANTS, WEIGHTINGS, DistanceName, Rule, ScaleMethod, Ties
+from nearkin.params.fields import ColumnOrNot, Section, Several, Texts, Whole, one_of
 from nearkin.params.load import LoadParams
 
 MAX_K = 10_000
 MAX_SPLITS = 10_000
 
-DistanceName = Literal["euclidean", "manhattan", "minkowski", "chebyshev", "hamming"]
-ScaleMethod = Literal["minmax", "standard", "robust", "none"]
-Weights = Literal["uniform", "distance"]
-Ties = Literal["shared", "first"]
-Score = Literal["accuracy", "balanced_accuracy", "f1_macro"]
-Rule = Literal["best", "one_std_err"]
-
-
+VariantName = Annotated[str, one_of(VARIANTS)]
+Weights = Annotated[str, one_of(WEIGHTINGS)]
+ScoreName = Annotated[str, one_of(SCORES)]
 K = Annotated[Whole, Field(ge=1, le=MAX_K)]
 Power = Annotated[float, Field(ge=1, allow_inf_nan=False)]
+Cost = Annotated[float, Field(gt=1e-100, lt=1e100)]
 
 
 class ScaleParams(Section):
@@ -41,7 +35,9 @@ class SplitParams(Section):
     test_size: Annotated[float, Field(gt=0, lt=1)] = 0.3
     n_folds: Annotated[Whole, Field(ge=2, le=MAX_SPLITS)] = 5
     stratify: bool = True
-    group: Text | None = None
+    group: ColumnOrNot = None
+    time: ColumnOrNot = None
+    gap: Annotated[Whole, Field(ge=0)] = 0
     seed: Annotated[Whole, Field(ge=0)] = 0
 
     @model_validator(mode="after")
@@ -55,22 +51,21 @@ class SplitParams(Section):
 
 
 class SweepParams(Section):
+    """None stands for what suits each variant, and for all the variants that the table allows."""
+
+    variants: Several[VariantName] = ("plain",)
     k_min: K = 1
-    k_max: K = 15
-    k_step: K = 1
-    distances: Annotated[
-        tuple[DistanceName, ...], Field(min_length=1), BeforeValidator(as_list)
-    ] = ("euclidean",)
-    p: Power = 3
-    weights: Annotated[tuple[Weights, ...], Field(min_length=1), BeforeValidator(as_list)] = (
-        "uniform",
-    )
-    class_weight: Literal["balanced"] | None = None
+    k_max: K | None = None
+    k_step: K | Literal["auto"] | None = None
+    distances: Several[DistanceName] = None
+    p: Power = 2
+    weights: Several[Weights] = None
+    class_weight: Literal["balanced"] | dict[str, Cost] | None = None
     ties: Ties = "shared"
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if self.k_min > self.k_max:
+        if self.k_max and self.k_min > self.k_max:
             raise InputError(
                 f"sweep.k_min is {self.k_min}, above sweep.k_max, which is {self.k_max}. "
                 "Lower the first or raise the second."
@@ -78,12 +73,12 @@ class SweepParams(Section):
         return self
 
     @property
-    def ks(self) -> range:
-        return range(self.k_min, self.k_max + 1, self.k_step)
+    def may_learn(self) -> bool:
+        return any(VARIANTS[name].is_learned for name in self.variants or VARIANTS)
 
 
 class SelectParams(Section):
-    score: Score = "accuracy"
+    score: ScoreName | None = None
     rule: Rule = "best"
 
 
@@ -95,17 +90,31 @@ class TestParams(Section):
     files: Annotated[Texts, Field(max_length=1)] = ()
 
 
-class ModelSettings(Section):
-    """The one candidate that a final model uses, and how it prepares its rows."""
+class Candidate(Section):
+    """What a sweep compares, at each k."""
 
-    k: Annotated[Whole, Field(ge=1)]
+    variant: VariantName = "plain"
     distance: DistanceName
     p: Power
     weights: Weights
+
+    @property
+    def names(self) -> dict[str, str]:
+        """What tells it from the other candidates of a sweep, which all have one p."""
+        return self.model_dump(include=Candidate.model_fields.keys() - {"p"})
+
+
+class Method(Section):
+    """What all of a sweep's candidates share. Costs by class belong to the target."""
+
     class_weight: Literal["balanced"] | None
     ties: Ties
     scale: ScaleMethod
     impute_k: K
+
+
+class ModelSettings(Candidate, Method):
+    k: Annotated[Whole, Field(ge=1)]
 
 
 class Params(Section):

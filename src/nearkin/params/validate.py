@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from nearkin.errors import InputError, suggestion
+from nearkin.base.errors import InputError, renamed, suggestion
 from nearkin.params.fields import Section
 from nearkin.params.sections import Params
 
@@ -37,7 +37,7 @@ def params_from_arguments(arguments: Mapping[str, tuple[str, Any]]) -> Params:
 
 def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str, str]) -> str:
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
-        return re.sub(r"\w+\.\w+", lambda key: names.get(key[0], key[0]), str(cause))
+        return renamed(str(cause), names)
     keys: list[str] = []
     known: Mapping[str, Any] = model.model_fields
     for part in fault["loc"]:
@@ -61,7 +61,9 @@ def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str
         "int_type": "should be a whole number",
         "float_parsing": "should be a number",
         "bool_parsing": "should be true or false",
-    }.get(fault["type"], fault["msg"].removeprefix("Input "))
+    }.get(fault["type"], fault["msg"].removeprefix("Input ").removeprefix("Value error, "))
+    if key.endswith(("class_weight", "class-weight")):
+        demand = "should be balanced, or give classes a cost above 0, as in {Yes: 5}"
     return f"{key} is {_as_written(fault['input'])[:60]}, but it {demand}."
 
 

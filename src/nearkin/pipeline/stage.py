@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
 
-from nearkin.errors import InputError, plain_exits
+from nearkin.base.errors import InputError, plain_exits
+from nearkin.base.version import build_id
 from nearkin.params.file import read_params
 from nearkin.params.sections import Params
 from nearkin.pipeline.paths import PARAMS, STAMP
-from nearkin.version import build_id
 
 
 @contextmanager

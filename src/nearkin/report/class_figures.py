@@ -1,4 +1,4 @@
-"""Figures of where the classes lie."""
+"""Figures of where the classes lie, or the bands of a number."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,25 +8,30 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from nearkin.report.findings import MOST_NAMED, Portrait, level_step
+from nearkin.evaluation.findings import MOST_NAMED, Portrait, level_step
 from nearkin.report.style import CENTERED, new_figure, shown, styled
 from nearkin.tables.feature import Feature
 
 # Okabe and Ito's colors, which people with any common color vision can tell apart.
 _FEW_COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#444444"]
 _MARKERS = "os^DvP*"
+_KINDS = {"classes": "classes", "numbers": "target's bands"}
+_REGIONS = {"classes": "Decision regions", "numbers": "Predicted bands"}
 
 
 @styled
-def scatter_3d(portrait: Portrait, features: Sequence[Feature], classes: Sequence[str]) -> Figure:
+def scatter_3d(
+    portrait: Portrait, features: Sequence[Feature], classes: Sequence[str], task: str
+) -> Figure:
     """Draw the sample in up to three scaled columns."""
     names, labels = shown((_title(features[j]) for j in portrait.columns), 32), shown(classes)
-    subtitle = f"{len(portrait.labels):,} rows, in the columns that best separate the classes"
-    figure = new_figure("The classes in the scaled features", subtitle, 7, 5.2)
+    subtitle = f"{len(portrait.labels):,} rows, in the columns that tell most"
+    figure = new_figure(f"The {_KINDS[task]} in the scaled features", subtitle, 7, 5.2)
+    colors = _colors(portrait, task)
     axes: Any = figure.add_subplot(projection="3d")
     points = np.zeros((len(portrait.labels), 3))
     points[:, : len(names)] = _spread_out(portrait.scaled)
-    _draw_classes(figure, axes, points, portrait, labels)
+    _draw_classes(figure, axes, points, portrait, labels, colors)
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), [*names, "", ""], strict=False):
         axis.set_label_text(name)
         axis.set_major_locator(mpl.ticker.MaxNLocator(4) if name else mpl.ticker.NullLocator())
@@ -39,7 +44,7 @@ def scatter_3d(portrait: Portrait, features: Sequence[Feature], classes: Sequenc
 
 @styled
 def regions(
-    portrait: Portrait, features: Sequence[Feature], classes: Sequence[str], k: int
+    portrait: Portrait, features: Sequence[Feature], classes: Sequence[str], k: int, task: str
 ) -> Figure:
     """Draw the class that two columns alone would predict, under the sample's rows."""
     pair = [features[j] for j in portrait.columns[:2]]
@@ -47,12 +52,12 @@ def regions(
     ticks = [shown(f.categories, 14) if len(f.categories) <= MOST_NAMED else [] for f in pair]
     which = "these two columns" if len(pair) > 1 else "this column"
     subtitle = f"what {len(portrait.labels):,} rows would predict from {which} alone"
-    figure = new_figure(f"Decision regions at k = {k}", subtitle, 7, 4.8)
+    figure = new_figure(f"{_REGIONS[task]} at k = {k}", subtitle, 7, 4.8)
     axes = figure.subplots()
-    present = np.unique(portrait.labels)
-    tints = 0.28 * _colors(len(present))[:, :3] + 0.72
+    present, colors = np.unique(portrait.labels), _colors(portrait, task)
+    tints = 0.28 * colors[:, :3] + 0.72
     axes.imshow(
-        tints[np.searchsorted(present, portrait.regions)],
+        tints[np.searchsorted(present, portrait.regions).clip(max=len(present) - 1)],
         origin="lower",
         extent=tuple(portrait.limits.ravel()),
         aspect="auto",
@@ -66,7 +71,7 @@ def regions(
         axis.set_label_text(names[j])
         if not feature.is_number:
             axis.set_ticks(range(len(ticks[j])), ticks[j], rotation=30 * (j == 0))
-    _draw_classes(figure, axes, points, portrait, labels)
+    _draw_classes(figure, axes, points, portrait, labels, colors)
     if len(present) > len(_FEW_COLORS):
         _name_regions(axes, portrait, labels)
     axes.set(xlim=portrait.limits[0], ylim=portrait.limits[1])
@@ -95,12 +100,17 @@ def _spread_out(points: np.ndarray) -> np.ndarray:
 
 
 def _draw_classes(
-    figure: Figure, axes: Any, points: np.ndarray, portrait: Portrait, names: Sequence[str]
+    figure: Figure,
+    axes: Any,
+    points: np.ndarray,
+    portrait: Portrait,
+    names: Sequence[str],
+    colors: np.ndarray,
 ) -> None:
     present = np.unique(portrait.labels)
     size = 5.5 if len(points) <= 400 else 3.6
     handles = []
-    for number, (label, color) in enumerate(zip(present, _colors(len(present)), strict=True)):
+    for number, (label, color) in enumerate(zip(present, colors, strict=True)):
         handles += axes.plot(
             *points[portrait.labels == label].T,
             _MARKERS[number % len(_MARKERS)],
@@ -121,7 +131,10 @@ def _draw_classes(
     )
 
 
-def _colors(n_classes: int) -> np.ndarray:
+def _colors(portrait: Portrait, task: str) -> np.ndarray:
+    n_classes = len(np.unique(portrait.labels))
+    if task == "numbers":  # Bands have an order.
+        return mpl.colormaps["viridis"](np.linspace(0, 0.9, n_classes))
     if n_classes <= len(_FEW_COLORS):
         return to_rgba_array(_FEW_COLORS[:n_classes])
     first, second = mpl.colormaps["tab20"](range(20)), mpl.colormaps["tab20b"](range(20))

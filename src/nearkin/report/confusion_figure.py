@@ -7,16 +7,17 @@ from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from sklearn.metrics import ConfusionMatrixDisplay
 
+from nearkin.base.scores import ratio
 from nearkin.report.style import CENTERED, INK, new_figure, shown, styled
-from nearkin.selection.scores import ratio
 
 _MOST_CLASSES = 30
 
 
 @styled
-def confusion(counts: np.ndarray, classes: Sequence[str], k: int) -> Figure:
+def confusion(counts: np.ndarray, classes: Sequence[str], k: int, task: str) -> Figure:
     """Draw counts with a row for each true class, shaded by their share of that row."""
-    subtitle = f"{counts.trace():,} of {counts.sum():,} validation predictions are right"
+    noun, right = {"classes": ("class", "right"), "numbers": ("band", "in the right band")}[task]
+    subtitle = f"{counts.trace():,} of {counts.sum():,} validation predictions are {right}"
     shares = ratio(counts, counts.sum(axis=1, keepdims=True))
     if len(classes) > _MOST_CLASSES:
         mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
@@ -48,7 +49,7 @@ def confusion(counts: np.ndarray, classes: Sequence[str], k: int) -> Figure:
             axes.text(column, row, str(number), color=color, size=size, **CENTERED)
     if is_slanted:
         axes.set_xticks(range(len(names)), names, rotation=40, ha="right", rotation_mode="anchor")
-    axes.set(xlabel="predicted class", ylabel="true class")
+    axes.set(xlabel=f"predicted {noun}", ylabel=f"true {noun}")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
     return figure

@@ -4,21 +4,23 @@ import base64
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-import numpy as np
 
-from nearkin import __version__
-from nearkin.errors import count
+from nearkin.base.errors import count
+from nearkin.base.files import write_bytes, write_text
+from nearkin.base.scores import amount, percent
+from nearkin.base.version import __version__
+from nearkin.evaluation.findings import Findings, class_scores
+from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Params
-from nearkin.report.findings import Findings
+from nearkin.report import text
 from nearkin.report.style import png
-from nearkin.report.text import answer_rows
-from nearkin.selection.choose import pick
-from nearkin.selection.outcome import Outcome, percent, runs_text
+from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
-from nearkin.selection.scores import SCORE_WORDS, class_scores
+from nearkin.selection.tallies import Tallies
 from nearkin.tables.table import Table
 
 if TYPE_CHECKING:
@@ -34,7 +36,9 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_TEMPLATES.globals["text"] = text
 _TEMPLATES.filters.update(
+    amount=amount,
     percent=percent,
     count=count,
     png=lambda image: "data:image/png;base64," + base64.b64encode(image).decode(),
@@ -48,39 +52,53 @@ class Run:
 
     params: Params
     table: Table
-    plan: Plan
+    tallies: Tallies
     outcome: Outcome
-    means: np.ndarray  # (n_settings, n_ks)
     findings: Findings
     test: Mapping[str, Any] | None
 
 
+def write_report(run: Run, path: Path) -> None:
+    """Write the page, and beside it the figures that every run has."""
+    from nearkin.report.figures import draw_figures
+
+    figures = draw_figures(run.table, run.tallies, run.outcome, run.findings)
+    for name in figures.keys() - {"comparison"}:
+        write_bytes(figures[name], path.with_name(f"{name}.png"))
+    write_text(report_html(run, figures), path)
+
+
 def report_html(run: Run, figures: Mapping[str, bytes]) -> str:
-    plan, outcome = run.plan, run.outcome
-    best_ks = [int(pick(means[None])[1]) for means in run.means]
+    plan, score = run.tallies.plan, run.outcome.score
+    means = run.tallies.scores(score).mean(axis=0)
+    best_ks = score.merit(means).astype("float32").argmax(axis=1)
     scores = class_scores(run.findings.best_confusion)
     by_class = [
         {"name": name} | {key: column[label] for key, column in scores.items()}
-        for label, name in enumerate(run.table.classes)
+        for label, name in enumerate(run.findings.classes)
     ]
     if len(by_class) > _MOST_ROWS:
         by_class = sorted(by_class, key=lambda row: row["F1"])[:_MOST_ROWS]
     return _TEMPLATES.get_template("page.html").render(
         **vars(run),
+        plan=plan,
         figures=figures,
         version=__version__,
-        words=SCORE_WORDS[outcome.score],
-        plateau=runs_text(outcome.plateau, plan.ks),
+        words=text.score_words(run.outcome),
+        scored=score.text,
+        variant=VARIANTS[run.outcome.candidate.variant],
         contenders=[
-            (*setting, plan.ks[k], means[k])
-            for setting, k, means in zip(plan.settings, best_ks, run.means, strict=True)
+            (candidate, plan.ks[k], own[k])
+            for candidate, k, own in zip(plan.candidates, best_ks, means, strict=True)
         ],
         by_class=by_class,
         most_rows=_MOST_ROWS,
     )
 
 
-def notebook_html(outcome: Outcome, plan: Plan, checks: Sequence[str], curve: "Figure") -> str:
+def notebook_html(
+    outcome: Outcome, plan: Plan, notes: Sequence[str], checks: Sequence[str], curve: "Figure"
+) -> str:
     return _TEMPLATES.get_template("notebook.html").render(
-        outcome=outcome, answer=answer_rows(outcome, plan), checks=checks, curve=png(curve)
+        outcome=outcome, plan=plan, notes=notes, checks=checks, curve=png(curve)
     )

@@ -85,6 +85,10 @@ def png(figure: Figure) -> bytes:
     return file.getvalue()
 
 
+def capitalized(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
 def shown(texts: Iterable[str], most: int = 24) -> list[str]:
     """Return users' text as matplotlib must be given it: short, drawable, and never as maths."""
     result = []

@@ -1,21 +1,115 @@
-"""The answer, as text for a terminal."""
+"""The answer in words, and as text for a terminal."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
 
-from nearkin.selection.outcome import Outcome, percent, runs_text
+from nearkin.base.errors import check_lines, wrapped
+from nearkin.base.scores import amount, percent
+from nearkin.params.sections import Candidate
+from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
-from nearkin.selection.scores import SCORE_WORDS
+from nearkin.selection.tallies import TREND, Tallies
 
-_MOST_KS = 20
+_MOST_KS, _MOST_KS_COMPARED, _MOST_COLUMNS = 20, 8, 4
+_VARIANT_WORDS = {
+    "plain": "every column counts alike",
+    "learned": "columns count by how much they tell",
+    "adjusted": "columns count by how much they tell, and each neighbour is corrected for how it "
+    "differs",
+}
 
 
-def wrapped(text: str, first: str = "") -> str:
-    return textwrap.fill(
-        text, 96, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
+def answer_text(outcome: Outcome) -> str:
+    parts = (sentence(outcome), variant_sentence(outcome), cost_sentence(outcome))
+    return " ".join(filter(None, parts))
+
+
+def sentence(outcome: Outcome) -> str:
+    """Return the answer in words that need no training."""
+    score, candidate = outcome.score, outcome.candidate
+    value, low, high, guess = map(
+        score.text, (outcome.estimate, *outcome.interval, outcome.baseline)
     )
+    neighbors = "nearest row" if outcome.best_k == 1 else f"{outcome.best_k} nearest rows"
+    if list(candidate.names.values()) != ["plain", "euclidean", "uniform"]:
+        neighbors += f" ({candidate_text(candidate)})"
+    action = {
+        "classes": f"let the {neighbors} decide each label",
+        "numbers": f"predict each value from the {neighbors}",
+    }[outcome.task]
+    words = score_words(outcome)
+    expected = (
+        f"about {value} of new rows to be labelled correctly"
+        if words == "accuracy"
+        else f"{'an' if words[0] in 'aR' else 'a'} {words} of about {value} on new rows"
+    )
+    return (
+        f"Use k = {outcome.best_k}: {action}. Expect {expected} (probably between {low} and "
+        f"{high}); {outcome.baseline_words} would get {guess}."
+    )
+
+
+def variant_sentence(outcome: Outcome) -> str:
+    """Say which variant won and what it gained, if there was a choice."""
+    score, winner = outcome.score, outcome.candidate.variant
+    others = {name: outcome.ladder[name] for name in _VARIANT_WORDS if name in outcome.ladder}
+    own = others.pop(winner)
+    if not others:
+        return ""
+    rival = (
+        "plain" if "plain" in others else max(others, key=lambda n: float(score.merit(others[n])))
+    )
+    text = (
+        f"The {winner} variant won, in which {_VARIANT_WORDS[winner]}. Its {score_words(outcome)} "
+        f"is {score.text(own)}, against {score.text(others[rival])} for the {rival} one."
+    )
+    if TREND in outcome.ladder and score.merit(own - outcome.ladder[TREND]) <= 0:
+        text += (
+            f" The trend alone gets {score.text(outcome.ladder[TREND])}, so neighbours add nothing."
+        )
+    return text
+
+
+def cost_sentence(outcome: Outcome) -> str:
+    if not (costs := outcome.costs):
+        return ""
+    text = (
+        f"Expect mistakes to cost {amount(costs.expected, 3)} a row, against "
+        f"{amount(costs.baseline, 3)} by always saying {costs.fixed_answer}."
+    )
+    if costs.cutoff:
+        text += f" A row is called {costs.sought} once its chance passes {percent(costs.cutoff)}."
+    return text
+
+
+def score_words(outcome: Outcome) -> str:
+    is_weighted = outcome.costs and outcome.score.pools_classes
+    return f"cost-weighted {outcome.score.words}" if is_weighted else outcome.score.words
+
+
+def candidate_text(candidate: Candidate) -> str:
+    variant = "" if candidate.variant == "plain" else f"{candidate.variant}, "
+    return f"{variant}{candidate.distance} distance, {candidate.weights} weights"
+
+
+def candidate_labels(plan: Plan) -> list[str]:
+    """Name each candidate by what sets it apart."""
+    names = [candidate.names for candidate in plan.candidates]
+    if len(names) == len(plan.variants):
+        return plan.variants
+    skipped = ["variant"] * (len(plan.variants) == 1)
+    return [" ".join(v for key, v in each.items() if key not in skipped) for each in names]
+
+
+def runs(chosen: Sequence[int], ks: Sequence[int]) -> list[tuple[int, int]]:
+    """Return the first and last of each run of `chosen` values that are adjacent in `ks`."""
+    edges = np.flatnonzero(np.diff(np.isin(ks, chosen), prepend=False, append=False))
+    return [(ks[first], ks[stop - 1]) for first, stop in edges.reshape(-1, 2)]
+
+
+def runs_text(chosen: Sequence[int], ks: Sequence[int]) -> str:
+    return ", ".join(f"{a}" if a == b else f"{a} to {b}" for a, b in runs(chosen, ks))
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -25,30 +119,43 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def answer_rows(outcome: Outcome, plan: Plan) -> list[tuple[str, str]]:
-    low, high = map(percent, outcome.interval)
+    text = outcome.score.text
+    low, high = map(text, outcome.interval)
     return [
-        ("best k", f"{outcome.best_k} ({outcome.distance} distance, {outcome.weights} weights)"),
-        (SCORE_WORDS[outcome.score], f"{percent(outcome.mean)}, the mean over the splits"),
+        ("best k", f"{outcome.best_k} ({candidate_text(outcome.candidate)})"),
+        (score_words(outcome), f"{text(outcome.mean)}, the mean over the splits"),
         ("plateau", f"k = {runs_text(outcome.plateau, plan.ks)} cannot be told from the best"),
-        ("estimate", f"{percent(outcome.estimate)} on new rows (95% interval {low} to {high})"),
-        ("baseline", f"{percent(outcome.baseline)} by always guessing the commonest class"),
+        ("estimate", f"{text(outcome.estimate)} on new rows (95% interval {low} to {high})"),
+        ("baseline", f"{text(outcome.baseline)} by {outcome.baseline_words}"),
     ]
 
 
-def check_lines(checks: Sequence[str]) -> list[str]:
-    return [wrapped(check, "Check: ") for check in checks]
+def sweep_text(
+    outcome: Outcome, tallies: Tallies, notes: Sequence[str], checks: Sequence[str]
+) -> str:
+    """Return a compact table of the mean scores, the answer, and the checks."""
+    told = " ".join(filter(None, [variant_sentence(outcome), cost_sentence(outcome), *notes]))
+    parts = [_means_text(outcome, tallies), aligned(answer_rows(outcome, tallies.plan))]
+    return "\n\n".join(filter(None, [*parts, wrapped(told), "\n".join(check_lines(checks))]))
 
 
-def sweep_text(outcome: Outcome, plan: Plan, means: np.ndarray, checks: Sequence[str]) -> str:
-    """Return a compact table of `means` (n_settings, n_ks), the answer, and the checks."""
-    setting, best = outcome.position(plan)
-    shown = np.linspace(0, len(plan.ks) - 1, min(len(plan.ks), _MOST_KS)).round().astype(int)
-    names = [" ".join(pair) for pair in plan.settings]
-    rows = [["k", *(names if len(names) > 1 else [SCORE_WORDS[outcome.score]])]]
-    for column in sorted({*shown, best}):
-        cells = [f"{mean:.4f}" for mean in means[:, column]]
-        if plan.ks[column] in outcome.plateau:
-            cells[setting] += " best" if column == best else " plateau"
-        rows.append([str(plan.ks[column]), *cells])
-    parts = [aligned(rows), aligned(answer_rows(outcome, plan)), *check_lines(checks)]
-    return "\n\n".join(parts)
+def _means_text(outcome: Outcome, tallies: Tallies) -> str:
+    plan, score = tallies.plan, outcome.score
+    means, labels = tallies.scores(score).mean(axis=0), candidate_labels(plan)
+    winner, best = tallies.position(outcome.candidate, outcome.best_k)
+    # Where they would not all fit, the best candidates stand for the rest.
+    merits = score.merit(means).max(axis=1)
+    merits[winner] = np.inf
+    columns = np.sort(np.argsort(-merits, kind="stable")[:_MOST_COLUMNS])
+    n_shown = min(len(plan.ks), _MOST_KS_COMPARED if plan.learns else _MOST_KS)
+    shown = np.linspace(0, len(plan.ks) - 1, n_shown).round().astype(int)
+    rows = [["k", *([labels[at] for at in columns] if len(labels) > 1 else [score.words])]]
+    for k in sorted({*shown, best}):
+        cells = {
+            at: f"{means[at, k]:.4f}" if score.bounds[1] <= 2 else score.text(means[at, k])
+            for at in columns
+        }
+        if plan.ks[k] in outcome.plateau:
+            cells[winner] += " best" if k == best else " plateau"
+        rows.append([str(plan.ks[k]), *cells.values()])
+    return aligned(rows)

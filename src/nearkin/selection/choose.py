@@ -4,63 +4,76 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from nearkin.selection.scores import score
+from nearkin.base.scores import Score
+from nearkin.selection.splits import Splits
+from nearkin.selection.tallies import Tallies
 
-# Means this close are equal: they differ by rounding alone.
+# Means this close, in relative terms, are equal: they differ by rounding alone.
 _NOISE = 1e-12
 
 
 @dataclass(frozen=True)
 class Choice:
-    setting: int  # a position in Plan.settings
+    candidate: int  # a position in Plan.candidates
     k: int  # a position in Plan.ks
-    standard_error: float  # of the highest mean score
+    standard_error: float  # of the best mean score
     margin: float | None  # what the rule gives up for a larger k
-    plateau: np.ndarray  # (n_ks,) bool: within one error of the highest, in the same setting
+    plateau: np.ndarray  # (n_ks,) bool: within one error of the best, for the same candidate
 
 
-def choose(by_split: np.ndarray, n_training: np.ndarray, score_name: str, rule: str) -> Choice:
-    """Choose a candidate from its tallies in each split."""
-    scores = score(by_split, score_name)
-    means = scores.mean(axis=0)
-    setting, top = pick(means)
-    n_validation = by_split[:, setting, top][..., ::2].sum(axis=(1, 2))
-    if len(scores) > 1:
+def choose(tallies: Tallies, splits: Splits, score: Score, rule: str) -> Choice:
+    merits = score.merit(tallies.scores(score))
+    means = merits.mean(axis=0)
+    candidate, top = map(int, pick(means))
+    if len(merits) > 1:
         # Splits share training rows, so their scores are not independent, and more splits
         # never shrink the error to nothing (Nadeau and Bengio, 2003).
-        overlap = n_validation.mean() / n_training.mean()
-        error = math.sqrt(scores[:, setting, top].var(ddof=1) * (1 / len(scores) + overlap))
+        overlap = len(splits.validations[0]) / splits.n_training.sum()
+        error = math.sqrt(merits[:, candidate, top].var(ddof=1) * (1 / len(merits) + overlap))
+    elif score.is_percent:
+        error = _binomial_error(tallies.by_split[score.tally][0, candidate, top], score)
     else:
-        error = _sampling_error(by_split[0, setting, top], score_name)
+        error = _jackknife_error(tallies.by_bundle[score.tally][:, candidate, top], score)
     margin = error if rule == "one_std_err" else None
-    _, k = pick(means, margin)
-    plateau = means[setting] >= means[setting, top] - error - _NOISE
-    return Choice(int(setting), int(k), error, margin, plateau)
+    k = top if margin is None else int(pick(means, margin)[1])
+    plateau = means[candidate] >= _blurred(means[candidate, top]) - error
+    return Choice(candidate, k, error, margin, plateau)
 
 
 def pick(means: np.ndarray, margin: float | None = None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the setting and k with the highest of `means` (..., n_settings, n_ks).
+    """Return the candidate and k with the highest of `means` (..., n_candidates, n_ks).
 
-    Equal means go to the smaller k, and then to the earlier setting. With a margin, the
-    largest k of that setting that comes within the margin is taken instead.
+    Equal means go to the smaller k, and then to the earlier candidate. With a margin, the
+    largest k of that candidate that comes within the margin is taken instead.
     """
-    highest = means.max(axis=(-2, -1), keepdims=True)
-    by_k = (means >= highest - _NOISE).swapaxes(-2, -1)
-    k, setting = np.divmod(by_k.reshape(*means.shape[:-2], -1).argmax(axis=-1), means.shape[-2])
+    *others, n_candidates, n_ks = means.shape
+    enough = _blurred(means.max(axis=(-2, -1), keepdims=True))
+    by_k = np.minimum(means, enough).swapaxes(-2, -1).reshape(-1, n_ks * n_candidates)
+    best = pd.DataFrame(by_k.T, copy=False).idxmax().to_numpy()
+    k, candidate = np.divmod(best.reshape(others), n_candidates)
     if margin is not None:
-        near = means >= highest - margin - _NOISE
-        near = np.take_along_axis(near, setting[..., None, None], axis=-2)[..., 0, :]
-        k = means.shape[-1] - 1 - near[..., ::-1].argmax(axis=-1)
-    return setting, k
+        near = np.take_along_axis(means >= enough - margin, candidate[..., None, None], axis=-2)
+        k = n_ks - 1 - near[..., 0, ::-1].argmax(axis=-1)
+    return candidate, k
 
 
-def _sampling_error(tallies: np.ndarray, score_name: str) -> float:
-    """Return the binomial error of one split's score, which has no others to vary against."""
+def _blurred(highest: np.ndarray) -> np.ndarray:
+    return highest - _NOISE * abs(highest)
+
+
+def _binomial_error(tallies: np.ndarray, score: Score) -> float:
+    """Return the error of one split's share of right answers, which has no others to vary from."""
     tp, _, fn = tallies.T
-    if score_name == "accuracy":
+    if score.pools_classes:
         tp, fn = tp.sum(keepdims=True), fn.sum(keepdims=True)
     # The other scores are means over classes; recall's error stands in for F1's.
     sizes = (tp + fn)[tp + fn > 0]
     recalls = tp[tp + fn > 0] / sizes
     return math.sqrt((recalls * (1 - recalls) / sizes).sum()) / len(sizes)
+
+
+def _jackknife_error(by_bundle: np.ndarray, score: Score) -> float:
+    without_each = score.of(by_bundle.sum(axis=0) - by_bundle)
+    return math.sqrt(without_each.var() * (len(by_bundle) - 1))

@@ -7,10 +7,10 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from nearkin.errors import InputError, listing
+from nearkin.base.errors import InputError, listing
+from nearkin.base.version import build_id
 from nearkin.neighbors.threads import Threads
 from nearkin.selection.jobs import Job, Piece
-from nearkin.version import build_id
 
 _PATIENCE = 3  # seconds
 # Dask spends many milliseconds on each of its tasks, so a worker's thread gets ours in about
@@ -20,8 +20,8 @@ _TURNS = 50
 _BUILD = build_id()
 
 
-def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
-    """Yield the job's pieces as they finish. Dask runs a dead worker's tasks elsewhere."""
+def run_on_cluster(job: Job, address: str) -> Iterator[list[Piece]]:
+    """Yield each task's pieces, in order. Dask runs a dead worker's tasks elsewhere."""
     try:
         import distributed
     except ImportError:
@@ -46,7 +46,7 @@ def run_on_cluster(job: Job, address: str) -> Iterator[Piece]:
             size = len(job.tasks) // (_TURNS * sum(client.nthreads().values())) + 1
             runs = [list(job.tasks[i : i + size]) for i in range(0, len(job.tasks), size)]
             futures = client.map(_run, runs, job=shared, build=_BUILD, pure=False)
-            for future in distributed.as_completed(futures, loop=client.loop):
+            for future in futures:
                 yield from future.result()
                 future.release()
         except (CancelledError, OSError, distributed.KilledWorker):
@@ -67,7 +67,7 @@ def _without_dask_logs() -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-def _run(tasks: list[Any], job: Job, build: str) -> list[Piece]:
+def _run(tasks: list[Any], job: Job, build: str) -> list[list[Piece]]:
     if build != _BUILD:  # A worker that joined after the check.
         raise InputError(_mismatch([_BUILD], build))
     # Dask already runs as many tasks at once as the worker has threads.

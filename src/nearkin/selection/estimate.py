@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.scores import Score
 from nearkin.selection.choose import pick
-from nearkin.selection.scores import score
 
 _N_DRAWS = 1000
+_FEW_BUNDLES = 10
 _MOST_CELLS = 4_000_000
 
 
@@ -24,47 +25,62 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    by_bundle: np.ndarray, score_name: str, margin: float | None, n_rows: int, mix: np.ndarray
+    by_bundle: np.ndarray, score: Score, margin: float | None, n_units: int, mix: np.ndarray | None
 ) -> Estimate:
-    """Estimate the score from tallies by bundle, which cover `n_rows` rows (or groups).
+    """Estimate the score from tallies by bundle, which cover `n_units` rows or groups.
 
-    `mix` says how much more of each class to expect among new rows, which only accuracy heeds.
+    `mix`, for a score that pools the classes, says how much more of each to expect in new rows.
     """
     as_new = by_bundle
-    if score_name == "accuracy":
+    if mix is not None:
         as_new = np.einsum("...ct,c->...t", by_bundle, mix)[..., None, :]
         by_bundle = by_bundle.sum(axis=-2, keepdims=True)
     n_bundles, shape = len(by_bundle), by_bundle.shape[1:]
-    # These sums are exact in float64, so the order of summing changes nothing.
-    flat, flat_as_new = (t.reshape(n_bundles, -1).astype(np.float64) for t in (by_bundle, as_new))
+    flat = by_bundle.reshape(n_bundles, -1).astype(np.float64)
     rng = np.random.default_rng(0)
     draws = rng.multinomial(n_bundles, np.full(n_bundles, 1 / n_bundles), _N_DRAWS)
     draws = draws[(draws == 0).any(axis=1)]
     if not len(draws):  # A single row was validated, and that says nothing.
-        return Estimate(float(score(by_bundle[0], score_name).max()), 0.0, 1.0)
+        scores = score.of(by_bundle[0])
+        return Estimate(
+            float(scores[pick(score.merit(scores))]), *np.nan_to_num(score.bounds).tolist()
+        )
 
-    outcomes = []
-    for batch in np.array_split(
-        draws, min(len(draws) * flat.shape[1] // _MOST_CELLS + 1, len(draws))
-    ):
-        settings, ks = pick(score((batch @ flat).reshape(-1, *shape), score_name), margin)
-        left_out = ((batch == 0) @ flat_as_new).reshape(-1, *shape)
-        outcomes.append(score(left_out[np.arange(len(batch)), settings, ks], score_name))
-    scores = np.concatenate(outcomes)
-    value = math.fsum(scores) / len(scores)
-    low, high = np.quantile(scores, [0.025, 0.975])
-    # Resampling cannot show mistakes that were never made, so a perfect score would look certain.
-    least, most = _wilson_interval(value, n_rows)
-    return Estimate(value, min(float(low), least), max(float(high), most))
+    n_batches = min(len(draws) * flat.shape[1] // _MOST_CELLS + 1, len(draws))
+    picks = [
+        pick(score.merit(score.of((batch @ flat).reshape(-1, *shape))), margin)
+        for batch in np.array_split(draws, n_batches)
+    ]
+    winners, left_out = np.hstack(picks).T, np.empty((len(draws), *shape[2:]))
+    for winner in np.unique(winners, axis=0):
+        won = (winners == winner).all(axis=1)
+        left_out[won] = np.tensordot((draws[won] == 0) * 1.0, as_new[:, *winner], 1)
+    scores = score.of(left_out)
+    low, high = map(float, np.quantile(scores, [0.025, 0.975]))
+    # A root or a ratio of the few rows in one draw would be biased, so those are pooled first.
+    value = (
+        math.fsum(scores) / len(scores) if score.is_percent else float(score.of(left_out.sum(0)))
+    )
+    if n_bundles < _FEW_BUNDLES:
+        # So few can be drawn in only a few ways. This is close to Student's t.
+        reach = (1.96 + 2.5 / (n_bundles - 1) + 8 / (n_bundles - 1) ** 3) * float(scores.std())
+        least, most = score.bounds
+        low, high = max(min(low, value - reach), least), min(max(high, value + reach), most)
+    if score.bounds == (0, 1):
+        # Resampling cannot show mistakes that were never made, so a perfect score would look sure.
+        least, most = _wilson_interval(value, n_units)
+        low, high = min(low, least), max(high, most)
+    return Estimate(value, min(low, value), max(high, value))
 
 
-def expected_mix(by_split: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
+def expected_mix(by_split: np.ndarray, strata: np.ndarray) -> np.ndarray:
     """Return each class's expected share of new rows, over its share of the table.
 
     Stratified splits copy the table's mix of classes to both sides, so they reward a model for
     leaning to a class that is ahead by chance. The part of the imbalance that chance explains
     is therefore taken out (a James-Stein shrinkage). It vanishes as the table grows.
     """
+    class_sizes = np.bincount(strata, minlength=by_split.shape[3])
     held_out = by_split[:, 0, 0, :, ::2].sum(axis=-1)
     if len(by_split) == 1 or np.ptp(held_out, axis=0).max() > 1:
         return np.ones(len(class_sizes))
@@ -72,16 +88,6 @@ def expected_mix(by_split: np.ndarray, class_sizes: np.ndarray) -> np.ndarray:
     by_chance = len(class_sizes) - 1
     shrinkage = by_chance / max(((class_sizes - even) ** 2).sum() / even, by_chance)
     return np.round((1 + shrinkage * (even / class_sizes - 1)) * 2**16) / 2**16
-
-
-def baseline(by_split: np.ndarray, commonest: int, score_name: str) -> float:
-    """Return the mean score of always guessing the commonest class."""
-    actual = by_split[:, 0, 0, :, ::2].sum(axis=-1)
-    tallies = np.zeros((*actual.shape, 3), np.int64)
-    tallies[..., 2] = actual
-    hits = actual[:, commonest]
-    tallies[:, commonest] = np.stack([hits, actual.sum(axis=1) - hits, 0 * hits], axis=-1)
-    return math.fsum(score(tallies, score_name)) / len(actual)
 
 
 def _wilson_interval(share: float, n: int) -> tuple[float, float]:

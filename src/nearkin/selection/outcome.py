@@ -1,107 +1,84 @@
-"""What a sweep found. Everything here follows from its tallies, with no further search."""
+"""What a sweep found."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
-from nearkin.features.dataset import Dataset
-from nearkin.params.sections import SelectParams
-from nearkin.selection.choose import choose
-from nearkin.selection.estimate import baseline, estimate, expected_mix
-from nearkin.selection.plan import Plan, Setting
-from nearkin.selection.scores import SCORE_WORDS, score
-from nearkin.selection.splits import Splits
+from nearkin.base.files import read_json, write_json
+from nearkin.base.scores import SCORES, Score, tidy
+from nearkin.params.choices import Task
+from nearkin.params.fields import Section
+from nearkin.params.sections import Candidate
+from nearkin.selection.tallies import Tallies
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Costs(Section):
+    """Per row, in units of a mistake that costs 1."""
+
+    expected: float
+    baseline: float  # of the best fixed answer
+    fixed_answer: str
+    # Of two classes, the costlier one to miss, and the chance above which it is predicted.
+    sought: str | None
+    cutoff: float | None
+
+
+class Outcome(Section):
+    task: Task
+    candidate: Candidate
     best_k: int
-    distance: str
-    weights: str
-    accuracy: float  # the mean over the splits, at that k
-    score: str  # the name of the score that chose k, which the fields below are in
+    headline: dict[str, float]  # the target's usual scores: means over the splits, at that k
+    score_name: str  # the score that chose k, which the fields below are in
     rule: str
     mean: float
     standard_error: float
     plateau: list[int]
     estimate: float
-    interval: list[float]
+    interval: tuple[float, float]
     baseline: float
+    baseline_words: str
+    # The mean score of each rival, and of each variant at its best.
+    ladder: dict[str, float]
+    costs: Costs | None
 
-    def position(self, plan: Plan) -> tuple[int, int]:
-        """Return where the chosen candidate lies among the plan's settings and values of k."""
-        return plan.settings.index(Setting(self.distance, self.weights)), plan.ks.index(self.best_k)
+    @property
+    def score(self) -> Score:
+        return SCORES[self.score_name]
 
     def summary(self) -> dict[str, Any]:
-        """Return the content of metrics/summary.json. More would not fit in 100 columns."""
-        fields = asdict(self) | {"error": _tidy(1 - self.accuracy)}
-        keys = ["best_k", "distance", "weights", "accuracy", "error", "estimate", "baseline"]
-        return {key: fields[key] for key in keys}
+        """Return the content of metrics/summary.json. `dvc metrics show` has room for no more."""
+        summary = {
+            "best_k": self.best_k,
+            **self.candidate.names,
+            **with_error_rate(self.headline),
+            "score": self.score_name,
+            "estimate": self.estimate,
+            "baseline": self.baseline,
+        }
+        if costs := self.costs:
+            summary |= {"cost": costs.expected, "baseline_cost": costs.baseline}
+            summary |= {"cutoff": costs.cutoff} if costs.cutoff else {}
+        return summary
 
-    def sentence(self) -> str:
-        """Return the answer in words that need no training."""
-        value, low, high, guess = map(percent, (self.estimate, *self.interval, self.baseline))
-        neighbors = "nearest row" if self.best_k == 1 else f"{self.best_k} nearest rows"
-        if (self.distance, self.weights) != ("euclidean", "uniform"):
-            neighbors += f" ({self.distance} distance, {self.weights} weights)"
-        expected = (
-            f"about {value} of new rows to be labelled correctly"
-            if self.score == "accuracy"
-            else f"a {SCORE_WORDS[self.score]} of about {value} on new rows"
-        )
-        return (
-            f"Use k = {self.best_k}: let the {neighbors} decide each label. Expect {expected} "
-            f"(probably between {low} and {high}); always guessing the commonest class would "
-            f"get {guess}."
-        )
+    def curve(self, tallies: Tallies) -> dict[str, np.ndarray]:
+        """Return the columns of plots/k_curve.csv."""
+        ks, (winner, _) = np.array(tallies.plan.ks), tallies.position(self.candidate, self.best_k)
+        means = np.array(list(map(tidy, tallies.scores(self.score)[:, winner].mean(axis=0))))
+        names, baselines = np.full(len(ks), self.score_name), np.full(len(ks), self.baseline)
+        return {"k": ks, "score": means, "name": names, "baseline": baselines}
 
+    def write(self, path: Path) -> None:
+        """The summary's keys stand beside the fields, for those who read the file."""
+        write_json(self.summary() | self.model_dump(), path)
 
-def conclude(
-    dataset: Dataset,
-    splits: Splits,
-    plan: Plan,
-    by_split: np.ndarray,
-    by_bundle: np.ndarray,
-    params: SelectParams,
-) -> Outcome:
-    choice = choose(by_split, splits.n_training, params.score, params.rule)
-    chosen = by_split[:, choice.setting, choice.k]
-    n_units = int(np.count_nonzero(np.bincount(splits.validated_units)))
-    mix = expected_mix(by_split, dataset.class_sizes)
-    expected = estimate(by_bundle, params.score, choice.margin, n_units, mix)
-    return Outcome(
-        plan.ks[choice.k],
-        *plan.settings[choice.setting],
-        accuracy=_tidy(math.fsum(score(chosen, "accuracy")) / len(splits)),
-        score=params.score,
-        rule=params.rule,
-        mean=_tidy(math.fsum(score(chosen, params.score)) / len(splits)),
-        standard_error=_tidy(choice.standard_error),
-        plateau=np.array(plan.ks)[choice.plateau].tolist(),
-        estimate=_tidy(expected.value),
-        interval=[_tidy(expected.low), _tidy(expected.high)],
-        baseline=_tidy(baseline(by_split, int(dataset.class_sizes.argmax()), params.score)),
-    )
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        content = read_json(path)
+        return cls.model_validate({name: content[name] for name in cls.model_fields})
 
 
-def percent(share: float) -> str:
-    """Return a share as a percentage that does not round a fault away."""
-    return f"{min(share, 0.9999):.2%}" if 0.995 < share < 1 else f"{share:.1%}"
-
-
-def runs(chosen: Sequence[int], ks: Sequence[int]) -> list[tuple[int, int]]:
-    """Return the first and last of each run of `chosen` values that are adjacent in `ks`."""
-    edges = np.flatnonzero(np.diff(np.isin(ks, chosen), prepend=False, append=False))
-    return [(ks[first], ks[stop - 1]) for first, stop in edges.reshape(-1, 2)]
-
-
-def runs_text(chosen: Sequence[int], ks: Sequence[int]) -> str:
-    return ", ".join(f"{a}" if a == b else f"{a} to {b}" for a, b in runs(chosen, ks))
-
-
-def _tidy(value: float) -> float:
-    """Drop the last bits, which may differ between machines."""
-    return round(value, 12)
+def with_error_rate(scores: dict[str, float]) -> dict[str, float]:
+    if "accuracy" not in scores:
+        return scores
+    return scores | {"error_rate": round(1 - scores["accuracy"], 12)}

@@ -1,97 +1,185 @@
 """What a sweep compares, and whether the table allows it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import product
-from typing import NamedTuple
+from dataclasses import replace
 
-from nearkin.errors import InputError
+import numpy as np
+
+from nearkin.base.errors import InputError, count
+from nearkin.base.scores import OF_CHANCES
 from nearkin.features.dataset import Dataset
-from nearkin.params.sections import ModelSettings, Params, SweepParams
+from nearkin.params.choices import VARIANTS
+from nearkin.params.fields import Section
+from nearkin.params.sections import Candidate, Method, ModelSettings, Params, SweepParams
 from nearkin.selection.splits import Splits
+from nearkin.tables.target import Classes, Target
 
 MAX_PREDICTIONS = 2_000_000_000
 MAX_CLASSES = 5_000
 MAX_SCORES = 2_000_000
 MAX_TALLIES = 100_000_000
+# One split's chances, which a ranking score needs all at once.
+MAX_CHANCES = 100_000_000
+# The adjusted variant holds a trend for each row and class.
+MAX_TRENDS = 30_000_000
+# Leave-one-out, where each row or group left out needs a fit of its own.
+MAX_LEARNED_REFITS, MAX_REFITS_TIMES_ROWS = 1_000, 25_000_000
 # The estimate resamples at least this many bundles of rows, each with tallies of its own.
 MIN_BUNDLES = 50
+_EVERY_K_UP_TO = 15
 
 
-def usual_k_max(splits: Splits) -> int:
-    """Return the default k_max, or as much of it as a small table allows."""
-    return min(SweepParams().k_max, int(splits.n_training.min()))
-
-
-class Setting(NamedTuple):
-    """A candidate is a setting and a k."""
-
-    distance: str
-    weights: str
-
-
-@dataclass(frozen=True)
-class Plan:
+class Plan(Section):
     ks: tuple[int, ...]  # ascending
-    distances: tuple[str, ...]
-    weights: tuple[str, ...]
-    p: float
-    class_weight: str | None
-    ties: str
-    scale: str
-    impute_k: int
-    k_name: str = "k"  # what the user calls the largest k
-
-    @classmethod
-    def of(cls, params: Params, ks: Iterable[int] = (), k_name: str = "sweep.k_max") -> "Plan":
-        """Return the plan that `params` describe, with other values of k if `ks` are given."""
-        sweep = params.sweep
-        return cls(
-            tuple(sorted(set(ks or sweep.ks))),
-            tuple(dict.fromkeys(sweep.distances)),
-            tuple(dict.fromkeys(sweep.weights)),
-            sweep.p,
-            sweep.class_weight,
-            sweep.ties,
-            params.scale.method,
-            params.impute.k,
-            k_name,
-        )
+    candidates: tuple[Candidate, ...]
+    method: Method
+    tallies: tuple[str, ...]
 
     @property
-    def settings(self) -> list[Setting]:
-        return [Setting(*pair) for pair in product(self.distances, self.weights)]
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(candidate.variant for candidate in self.candidates))
 
-    def model_settings(self, k: int, distance: str, weights: str) -> ModelSettings:
-        """Return the settings of a model that uses one of the candidates."""
-        shared = {name: getattr(self, name, None) for name in ModelSettings.model_fields}
-        return ModelSettings.model_validate(
-            shared | {"k": k, "distance": distance, "weights": weights}
+    @property
+    def learns(self) -> bool:
+        return any(VARIANTS[name].is_learned for name in self.variants)
+
+    @property
+    def needs_chances(self) -> bool:
+        return any(tally in OF_CHANCES for tally in self.tallies)
+
+    def only(self, candidate: Candidate, ks: Iterable[int]) -> "Plan":
+        return self.model_copy(update={"candidates": (candidate,), "ks": tuple(sorted(set(ks)))})
+
+    def model_settings(self, candidate: Candidate, k: int) -> ModelSettings:
+        return ModelSettings(**dict(candidate), **dict(self.method), k=k)
+
+
+def make_plan(
+    dataset: Dataset,
+    splits: Splits,
+    params: Params,
+    ks: Iterable[int] = (),
+    k_name: str = "sweep.k_max",
+) -> Plan:
+    """Return the plan that `params` describe, or refuse it before any work is done.
+
+    `ks` take the place of the params' values of k. `k_name` is what the user calls the largest.
+    """
+    sweep = params.sweep
+    variants = sweep.variants or [name for name in VARIANTS if not _bar(name, dataset, splits)]
+    # An exponent with no distance to go with it can only mean this one.
+    distances = sweep.distances or (("minkowski",) if sweep.p != 2 else None)
+    candidates = [
+        Candidate(variant=variant, distance=distance, p=sweep.p, weights=weights)
+        for variant in dict.fromkeys(variants)
+        for distance in dict.fromkeys(distances or [VARIANTS[variant].distance])
+        for weights in dict.fromkeys(sweep.weights or [VARIANTS[variant].weights])
+    ]
+    plan = Plan(
+        ks=tuple(sorted(set(ks or _k_values(sweep, variants, int(splits.n_training.min()))))),
+        candidates=tuple(candidates),
+        method=Method(
+            class_weight="balanced" if sweep.class_weight == "balanced" else None,
+            ties=sweep.ties,
+            scale=params.scale.method,
+            impute_k=params.impute.k,
+        ),
+        tallies=tallies_for(dataset.target, params.select_k.score),
+    )
+    _check(plan, dataset, splits, k_name)
+    return plan
+
+
+def tallies_for(target: Target, score: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([target.tallies[0], target.score(score).tally]))
+
+
+def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> list[str]:
+    """Say why variants are missing from a sweep that was to compare them all."""
+    omitted = [] if params.sweep.variants else VARIANTS.keys() - plan.variants
+    return sorted(
+        {f"Not every variant is tried: {_bar(name, dataset, splits)}" for name in omitted}
+    )
+
+
+def with_costs(dataset: Dataset, class_weight: object) -> Dataset:
+    """Return the dataset with the costs in its target, if `class_weight` gives any."""
+    return replace(dataset, target=dataset.target.with_class_weight(class_weight))
+
+
+def check_refits(n_refits: int, n_rows: int) -> None:
+    if n_refits * n_rows > MAX_REFITS_TIMES_ROWS:
+        raise InputError(
+            f"leave_one_out would have to fit this table again {n_refits:,} times, and with "
+            f"{n_rows:,} rows the limit is {MAX_REFITS_TIMES_ROWS // n_rows:,}. Use kfold."
         )
 
-    def check(self, dataset: Dataset, splits: Splits) -> None:
-        """Refuse a sweep that cannot run, before any work is done."""
-        if len(dataset.classes) > MAX_CLASSES:
-            raise InputError(
-                f"The target has {len(dataset.classes):,} classes, and the limit is "
-                f"{MAX_CLASSES:,}. Check that it is the right column, or merge rare classes."
-            )
-        fewest = splits.n_training.min()
-        if self.ks[-1] > fewest:
-            which = "each" if fewest == splits.n_training.max() else "one"
-            raise InputError(
-                f"{self.k_name} is {self.ks[-1]}, but {which} split trains on {fewest:,} "
-                f"row{'s' * int(fewest != 1)}. Lower it to {fewest} or less."
-            )
-        n_candidates = len(self.ks) * len(self.settings)
-        most = min(
-            MAX_PREDICTIONS // len(splits.validations[0]),
-            MAX_SCORES // len(splits),
-            MAX_TALLIES // (max(len(splits), MIN_BUNDLES) * len(dataset.classes)),
+
+def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> list[int]:
+    usual = max(VARIANTS[name].k_max for name in variants)
+    k_max = sweep.k_max or max(min(usual, n_training), sweep.k_min)
+    step = sweep.k_step or (1 if usual <= _EVERY_K_UP_TO else "auto")
+    if isinstance(step, int):
+        return list(range(sweep.k_min, k_max + 1, step))
+    ks = [sweep.k_min]
+    while ks[-1] < k_max:
+        k = ks[-1] + 1 if ks[-1] < _EVERY_K_UP_TO else round(1.25 * ks[-1])
+        ks.append(k_max if k > _EVERY_K_UP_TO and 1.1 * k > k_max else k)
+    return ks
+
+
+def _bar(variant: str, dataset: Dataset, splits: Splits) -> str:
+    """Return why a variant cannot be swept on this table, if it cannot."""
+    n_refits = splits.n_validated_units if splits.leave_one_out else 0
+    if VARIANTS[variant].is_learned and n_refits > MAX_LEARNED_REFITS:
+        return (
+            f"leave_one_out would have to learn a distance {n_refits:,} times, and the limit is "
+            f"{MAX_LEARNED_REFITS:,}. Use kfold."
         )
-        if n_candidates > most:
+    if VARIANTS[variant].is_adjusted and len(dataset) * dataset.target.n_details > MAX_TRENDS:
+        return (
+            f"the adjusted variant takes up to {MAX_TRENDS:,} rows times classes, and this table "
+            f"has {len(dataset) * dataset.target.n_details:,}. Use the learned variant."
+        )
+    return ""
+
+
+def _check(plan: Plan, dataset: Dataset, splits: Splits, k_name: str) -> None:
+    target = dataset.target
+    if target.n_details > MAX_CLASSES:
+        raise InputError(
+            f"The target has {target.description}, and the limit is {MAX_CLASSES:,}. Check that "
+            "it is the right column, or merge rare classes."
+        )
+    for variant in plan.variants:
+        if reason := _bar(variant, dataset, splits):
+            raise InputError(f"This sweep is too large: {reason}")
+    fewest = splits.n_training.min()
+    if plan.ks[-1] > fewest:
+        which = "each" if fewest == splits.n_training.max() else "one"
+        raise InputError(
+            f"{k_name} is {plan.ks[-1]}, but {which} split trains on {count(fewest, 'row')}. "
+            f"Lower it to {fewest} or less."
+        )
+    rows, numbers = splits.validations
+    n_candidates = len(plan.ks) * len(plan.candidates)
+    most = min(
+        MAX_PREDICTIONS // len(rows),
+        MAX_SCORES // len(splits),
+        MAX_TALLIES // (max(len(splits), MIN_BUNDLES) * target.n_details),
+    )
+    if plan.needs_chances:
+        most = min(most, MAX_CHANCES // (np.bincount(numbers).max() * target.n_details))
+    if n_candidates > most:
+        raise InputError(
+            f"The sweep has {n_candidates:,} candidates (values of k, times variants, distances "
+            f"and weightings), but with these rows, classes and splits {most:,} would fit. "
+            "Use a larger step between values of k, or fewer splits."
+        )
+    if "ranks" in plan.tallies and isinstance(target, Classes):
+        n_pairs = np.unique(numbers * len(target.names) + target.values[rows])
+        if np.bincount(n_pairs // len(target.names)).min() < 2:
             raise InputError(
-                f"The sweep has {n_candidates:,} candidates (values of k, times distances, times "
-                f"weightings), but with these rows, classes and splits {most:,} would fit. "
-                "Use a larger step between values of k, or fewer splits."
+                "A split validates rows of only one class, so they cannot be ranked. Use fewer "
+                "or larger splits, or another score."
             )

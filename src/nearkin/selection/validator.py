@@ -1,62 +1,78 @@
 """Predict validation rows under one distance: one search serves every split and every k."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nearkin.features.dataset import Dataset
-from nearkin.neighbors.distance import Distance, factors_for
-from nearkin.neighbors.points import count_rows, with_unique_values_merged
-from nearkin.neighbors.search import Index, make_requests
-from nearkin.neighbors.vote import Rules, Voters, vote
+from nearkin.geometry.geometry import Geometry
+from nearkin.model.references import References, Subsets
+from nearkin.neighbors.points import with_unique_rows_merged, with_unique_values_merged
+from nearkin.neighbors.search import make_requests
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
+from nearkin.tables.target import Predictions
 
 
 class Validator:
     def __init__(
-        self, dataset: Dataset, splits: Splits, plan: Plan, distance: str, factors: np.ndarray
+        self,
+        dataset: Dataset,
+        complete: np.ndarray,
+        splits: Splits,
+        plan: Plan,
+        family: Sequence[int],
+        geometry: Geometry,
     ) -> None:
-        """Index a table without gaps. `factors` has a row for each split, or each row left out."""
-        self._dataset, self._splits = dataset, splits
-        self._ks = np.array(plan.ks)
-        self._rules = [Rules.named(name, plan.class_weight, plan.ties) for name in plan.weights]
+        """Index `complete`, the rows without gaps, for a family: candidates that share a search.
 
-        values, train, labels = dataset.values, splits.train, dataset.labels
+        With several splits, the geometry has factors for each, or for each row left out.
+        """
+        self._splits, self._ks, self._target = splits, np.array(plan.ks), dataset.target
+        self._n_candidates = len(family)
+        candidates, rows = [plan.candidates[at] for at in family], complete
+        distance = candidates[0].distance if geometry.axes is None else None
         if distance == "hamming":
-            values = with_unique_values_merged(values)
+            rows = with_unique_values_merged(complete)
+        elif distance == "chebyshev" and dataset.is_category.all() and geometry.factors.all():
+            rows = with_unique_rows_merged(complete)
+        subsets: Subsets | None = Subsets(splits.train, np.atleast_2d(geometry.factors))
         if len(splits) == 1 and not splits.leave_one_out:
-            values, train, labels = (part[train[:, 0]] for part in (values, train, labels))
-        self._index = Index(
-            values,
-            factors_for(distance, factors),
-            Distance.named(distance, plan.p, dataset.is_category),
-            train,
-            labels,
-            unmerged=plan.ks[-1] + 1 if plan.ties == "first" else 0,
+            training = np.flatnonzero(splits.train)
+            dataset, rows, subsets = dataset.take(training), rows.take(training, axis=0), None
+        self.references = References(
+            dataset, rows, geometry, candidates, plan.method, plan.ks[-1], subsets
         )
-        sizes = count_rows(labels.astype(np.int64), train, len(dataset.classes))
-        sizes, firsts = sizes.T.astype(np.int64, order="C"), self._index.rows
-        self._voters = Voters(labels[firsts], firsts, sizes, dataset.class_weights)
+        # The rows that some split validates. A block is positions among them.
+        self.rows = np.flatnonzero(splits.times_validated)
+        queries = complete if len(self.rows) == len(complete) else complete.take(self.rows, axis=0)
+        self._queries = self.references.place(queries)
+        self._trends = self.references.trends(queries)
 
-        rows = self._index.order(dataset.values)
-        # The rows that some split validates, in the order that is quickest to search.
-        self.rows = rows[splits.times_validated[rows] > 0]
+    def blocks(self, size: int) -> list[np.ndarray]:
+        index = self.references.index
+        if len(index.point_of_row) == len(self._splits.train):  # The queries are in the tree.
+            order = np.argsort(index.point_of_row[self.rows])
+        else:
+            order = index.order(self._queries)
+        return [order[start : start + size] for start in range(0, len(order), size)]
 
-    def predict(self, rows: np.ndarray) -> np.ndarray:
-        """Return the winners (n_weightings, n_validations, n_ks) of `rows`, split by split."""
+    def predict(self, block: np.ndarray, detailed: bool) -> tuple[np.ndarray, Predictions]:
+        """Return a block's validations, and their predictions (n_candidates, n, n_ks)."""
+        rows = self.rows[block]
         requests = self._requests(rows)
-        shape = (len(self._rules), len(requests), len(self._ks))
-        winners = np.empty(shape, self._dataset.label_type)
-        queries = self._dataset.values.take(rows, axis=0)
-        k = int(self._ks[-1])
-        for part, neighbors in self._index.search(queries, requests, k):
-            asked = requests.take(part, axis=0)
-            for weighting, rules in enumerate(self._rules):
-                winners[weighting, part], _ = vote(neighbors, asked, self._voters, self._ks, rules)
-        return winners
+        shape = (self._n_candidates, len(requests), len(self._ks))
+        result = self._target.empty_predictions(shape, detailed)
+        queries = self._queries.take(block, axis=0)
+        trends = None if self._trends is None else self._trends[block]
+        for part, found in self.references.search(queries, trends, requests, self._ks):
+            for candidate, predictions in enumerate(self.references.combine(found, detailed)):
+                result.put((candidate, part), predictions)
+        return self._splits.validations_of(rows), result
 
     def _requests(self, rows: np.ndarray) -> np.ndarray:
         if self._splits.leave_one_out:
-            own, own_labels = self._index.point_of_row[rows], self._dataset.labels[rows]
-            return make_requests(np.arange(len(rows)), 0, rows, own, own_labels)
+            own = self.references.index.point_of_row[rows]
+            return make_requests(np.arange(len(rows)), 0, rows, own, rows)
         queries, splits = np.nonzero(self._splits.validate.take(rows, axis=0))
         return make_requests(queries, splits, splits)

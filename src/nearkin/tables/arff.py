@@ -10,7 +10,7 @@ import arff  # type: ignore[import-untyped]
 import numpy as np
 import pyarrow as pa
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables.cell import NumberStyle
 from nearkin.tables.limits import MAX_ROW_CHARACTERS
 from nearkin.tables.sheet import Sheet, column_names

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import Merge, Percent
 from nearkin.tables.feature import Feature
 

@@ -1,11 +1,15 @@
 """Match the columns that the user's settings name to the columns of the file."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
+from nearkin.params.choices import Task
 from nearkin.params.load import LoadParams, Merge, Percent, Words
+from nearkin.params.sections import SplitParams
 from nearkin.tables.cell import fold
 from nearkin.tables.column import Column
+from nearkin.tables.links import COPIES, ROW_ORDER
 from nearkin.tables.roles import holds_numbers
 from nearkin.tables.sheet import Sheet
 
@@ -13,7 +17,10 @@ from nearkin.tables.sheet import Sheet
 @dataclass(frozen=True)
 class Choices:
     target: str | None
-    group: str | None
+    task: Task | None
+    # A column, or else what `split.group` and `split.time` may say in place of one.
+    group: str | Literal[False] | None
+    time: str | Literal[False] | None
     # Each with the reason to give.
     drop: dict[str, str]
     keep: set[str]
@@ -34,13 +41,12 @@ class Choices:
         }
 
 
-def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choices:
+def resolve_choices(sheet: Sheet, params: LoadParams, split: SplitParams | None) -> Choices:
+    """With no `split`, no column is set apart to tie rows together."""
     names = sheet.names
     target = None if params.target is None else _target(sheet, params.target)
-    if group == "duplicates":
-        group = names.find(group)
-    elif group is not None:
-        group = names.require(group, "split.group")
+    group = _link_column(sheet, split.group, COPIES, "split.group") if split else False
+    time = _link_column(sheet, split.time, ROW_ORDER, "split.time") if split else False
 
     # The shipped settings drop Id, and should not fail on a table that has none.
     absent = [name for name in params.drop if fold(name) == "id" and not names.find(name)]
@@ -63,12 +69,15 @@ def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choi
         raise InputError(f"{both[0]} is in both load.drop and load.keep. Remove it from one.")
     if target in drop:
         raise InputError(f"{target} is the target, but is in load.drop. Remove it from there.")
-    if target is not None and target == group:
-        raise InputError(f"{target} is both the target and split.group. Group by another column.")
+    for key, name in (("split.group", group), ("split.time", time)):
+        if name and name == target:
+            raise InputError(f"{target} is both the target and {key}. Name another column.")
     notes = tuple(f"load.drop names {name}, but the table has no such column." for name in absent)
     return Choices(
         target,
+        params.task or ("classes" if target in categorical | sheet.categorical else None),
         group,
+        time,
         dict.fromkeys(drop, "named in load.drop"),
         keep,
         categorical,
@@ -78,6 +87,14 @@ def resolve_choices(sheet: Sheet, params: LoadParams, group: str | None) -> Choi
         params.merge,
         notes,
     )
+
+
+def _link_column(
+    sheet: Sheet, name: str | Literal[False] | None, word: str, setting: str
+) -> str | Literal[False] | None:
+    if name is None or name is False:
+        return name
+    return (sheet.names.find(name) or word) if name == word else sheet.names.require(name, setting)
 
 
 def _by_column(sheet: Sheet, words: Words, setting: str) -> dict[str, tuple[str, ...]]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import Merge
 from nearkin.tables.cell import (
     BARE_PERCENTAGE,

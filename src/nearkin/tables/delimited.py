@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import MARKS
 from nearkin.tables.cell import PADDING, readings
 from nearkin.tables.header import Row, header_keys, is_blank, usual_width

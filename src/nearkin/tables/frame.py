@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import LoadParams
 from nearkin.params.validate import validated
 from nearkin.tables import roles

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.errors import count
+from nearkin.base.errors import count
 from nearkin.tables.cell import ALWAYS_GAPS, fold, quoted
 from nearkin.tables.column import Column
 from nearkin.tables.roles import holds_numbers

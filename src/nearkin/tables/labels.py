@@ -1,47 +1,69 @@
-"""Read the target: which rows have a label, and which classes there are."""
+"""Read the target: which rows have a label, and whether the labels are classes or numbers."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.errors import InputError, count
+from nearkin.base.errors import InputError, count
+from nearkin.params.choices import Task
 from nearkin.tables.cell import quoted
-from nearkin.tables.column import Categories, Column
+from nearkin.tables.column import Column
+from nearkin.tables.notes import spelling_notes
 from nearkin.tables.roles import holds_numbers
+from nearkin.tables.target import FEW_CLASSES, Classes, Target, checked_numbers, task_of
 
-# Up to so many different numbers can be grades or ratings.
-_FEW_CLASSES = 20
+_ADVICE = " If it means no label, list it in load.missing; if all are classes, set load.task."
 
 
-def read_labels(column: Column, words: Collection[str], is_categorical: bool) -> Categories:
-    """Return the classes and each row's label, or refuse a target that cannot be learned."""
-    if not is_categorical and holds_numbers(column):
-        _refuse_measurements(column)
-    labels = column.categories(words)
-    n_classes = len(labels.names)
-    if n_classes < 2:
-        content = f"only one class, {quoted(labels.names[0])}" if n_classes else "no labels"
-        raise InputError(
-            f"The target {column.name} has {content}. Name a column with two or more classes."
+class Labels(NamedTuple):
+    target: Target  # of the labeled rows
+    is_labeled: np.ndarray
+    notes: list[str]
+
+
+def read_labels(column: Column, words: Collection[str], task: Task | None) -> Labels:
+    """Return the labels, or refuse a target that cannot be learned. `words` are gaps among text."""
+    values = column.numbers.values
+    is_guessed = task is None and holds_numbers(column)
+    if is_guessed:
+        task = task_of(values[np.isfinite(values)])
+    labels = _numbers(column) if task == "numbers" else _classes(column, words, task is not None)
+    if is_guessed and task == "numbers":
+        distinct = count(len(np.unique(labels.target.values)), "different value")
+        labels.notes.append(
+            f"Predicting {column.name} as a number, since it has {distinct}. If each is a class, "
+            "set load.task to classes."
         )
-    if not is_categorical and n_classes == (labels.codes >= 0).sum() > _FEW_CLASSES:
-        raise InputError(
-            f"The target {column.name} is different in every row, so it has no classes to learn. "
-            "Name a column whose values repeat."
+    elif is_guessed and labels.target.n_details > 2:
+        labels.notes.append(
+            f"Predicting {column.name} as {labels.target.description}. To predict it as a number, "
+            "set load.task to numbers."
         )
     return labels
 
 
-def _refuse_measurements(column: Column) -> None:
-    values = column.numbers.values
-    distinct, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-    is_many = len(distinct) > _FEW_CLASSES
-    is_sparse = len(distinct) > 4 and 2 * np.count_nonzero(counts == 1) > len(distinct)
-    is_whole = (distinct == np.floor(distinct)).all()
-    if (is_many and is_sparse) if is_whole else (is_many or is_sparse):
+def _numbers(column: Column) -> Labels:
+    values = column.checked_numbers(_ADVICE)
+    known = values[~np.isnan(values)]
+    if not len(known) or not np.ptp(known):
+        content = f"only one value, {known[0]:g}" if len(known) else "no labels"
+        raise InputError(f"The target {column.name} has {content}. Name a column that varies.")
+    return Labels(checked_numbers(known, f"The target {column.name}"), ~np.isnan(values), [])
+
+
+def _classes(column: Column, words: Collection[str], is_stated: bool) -> Labels:
+    categories = column.categories(words)
+    names, is_labeled = categories.names, categories.codes >= 0
+    if len(names) < 2:
+        content = f"only one class, {quoted(names[0])}" if names else "no labels"
         raise InputError(
-            f"The target {column.name} looks continuous: it has "
-            f"{count(len(distinct), 'different number')} in {count(counts.sum(), 'row')}, and "
-            "nearkin predicts classes. Group the numbers into bands, or list the column in "
-            "load.categorical if each number is a class."
+            f"The target {column.name} has {content}. Name a column with two or more classes."
         )
+    if not is_stated and len(names) == is_labeled.sum() > FEW_CLASSES:
+        raise InputError(
+            f"The target {column.name} is different in every row, so it has no classes to learn. "
+            "Name a column whose values repeat."
+        )
+    target = Classes(categories.codes[is_labeled], names)
+    return Labels(target, is_labeled, spelling_notes(column.name, categories))

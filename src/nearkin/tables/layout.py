@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from nearkin.errors import InputError, count
+from nearkin.base.errors import InputError, count
 from nearkin.params.load import MARKS
 from nearkin.tables.cell import NumberStyle, quoted, readings
 from nearkin.tables.header import (

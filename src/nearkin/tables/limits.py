@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 
 MAX_COLUMNS = 20_000
 MAX_ROW_CHARACTERS = 4_000_000

@@ -9,15 +9,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearkin.errors import InputError, count
+from nearkin.base.errors import InputError, count
 from nearkin.params.load import LoadParams
+from nearkin.params.sections import SplitParams
 from nearkin.tables import roles
 from nearkin.tables.cell import spelling
 from nearkin.tables.choices import Choices, resolve_choices
-from nearkin.tables.column import Categories, Column, matches
+from nearkin.tables.column import Column, matches
 from nearkin.tables.feature import Reading
 from nearkin.tables.gaps import find_gap_words
 from nearkin.tables.labels import read_labels
+from nearkin.tables.link_columns import find_links
+from nearkin.tables.links import COPIES, ROW_ORDER, copies_link
 from nearkin.tables.notes import PADDED, column_notes, spelling_notes
 from nearkin.tables.read import read_sheet
 from nearkin.tables.serials import may_be_dates
@@ -30,22 +33,23 @@ _MAX_ID_LENGTH = 64
 _NAMING_ROWS = (roles.IDENTIFIER, roles.ROW_COUNTER, roles.ALL_DIFFERENT, INDEX)
 
 
-def load_table(params: LoadParams, group: str | None = None) -> Table:
-    """Read the file that `params` names. `group` is a column to keep as groups of rows."""
-    return table_from_sheet(read_source(params, group), params, group)
+def load_table(params: LoadParams, split: SplitParams | None = None) -> Table:
+    """Read the file that `params` names. `split` says which columns tie its rows together."""
+    return table_from_sheet(read_source(params, split), params, split)
 
 
-def read_source(params: LoadParams, group: str | None = None) -> Sheet:
-    expected = [name for name in (params.target, group) if name and name not in ("first", "last")]
+def read_source(params: LoadParams, split: SplitParams | None = None) -> Sheet:
+    named = (params.target, split.group, split.time) if split else (params.target,)
+    expected = [name for name in named if name and name not in ("first", "last", COPIES, ROW_ORDER)]
     return read_sheet(Path(params.path), expected, params)
 
 
 def table_from_sheet(
-    sheet: Sheet, params: LoadParams, group: str | None = None, labeled: bool = True
+    sheet: Sheet, params: LoadParams, split: SplitParams | None = None, labeled: bool = True
 ) -> Table:
     """With `labeled` off, the target is only left out: no row needs a label."""
     try:
-        choices = resolve_choices(sheet, params, group)
+        choices = resolve_choices(sheet, params, split)
         if not labeled and choices.target:
             drop = choices.drop | {choices.target: "the target"}
             choices = replace(choices, target=None, drop=drop)
@@ -59,43 +63,56 @@ def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
     columns, target = choices.columns(sheet), choices.target
     gaps = find_gap_words(columns.values())
 
-    labels = Categories((), np.empty(0, dtype=np.int32), {})
-    positions = np.arange(sheet.cells.num_rows)
-    n_unlabeled = 0
+    labels, positions, n_unlabeled = None, np.arange(sheet.cells.num_rows), 0
     if target is not None:
-        is_nominal = target in choices.categorical | sheet.categorical
-        labels = read_labels(columns[target], gaps[target].words, is_nominal)
-        notes += [*spelling_notes(target, labels), *gaps[target].notes]
-        positions = np.flatnonzero(labels.codes >= 0)
-        if n_unlabeled := len(labels.codes) - len(positions):
-            first = sheet.row_numbers[labels.codes.argmin()]
+        labels, is_labeled, own_notes = read_labels(
+            columns[target], gaps[target].words, choices.task
+        )
+        notes += [*own_notes, *gaps[target].notes]
+        positions = np.flatnonzero(is_labeled)
+        if n_unlabeled := len(is_labeled) - len(positions):
+            first = sheet.row_numbers[is_labeled.argmin()]
             notes.append(f"Set aside {count(n_unlabeled, 'row')} with no label, from row {first}.")
             sheet = sheet.take(positions)
             columns = choices.columns(sheet)
     refuse_totals_word(sheet)
 
-    accounts, used, identifiers = [], [], []
+    accounts, features, doubts = {}, {}, {}
     for name, column in columns.items():
-        if name == target:
-            reason = count(len(labels.names), "class", "classes")
-            accounts.append(ColumnNote(name, "target", reason, n_unlabeled))
+        if labels and name == target:
+            accounts[name] = ColumnNote(name, "target", labels.description, n_unlabeled)
             continue
         words = gaps[name].words
         is_gap = roles.gaps(column, words)
         doubt = roles.reason_to_leave_out(column, is_gap, positions)
         if doubt == roles.ROW_COUNTER and len(columns) == 1 + bool(target):
             doubt = None  # The table's only measurement.
-        account, encoded = _account_for(column, is_gap, doubt, words, choices)
-        accounts.append(account)
+        accounts[name], encoded = _account_for(column, is_gap, doubt, words, choices)
         if encoded:
-            used.append(encoded)
-            notes += [*_feature_notes(encoded), *gaps[name].notes]
-        elif doubt in _NAMING_ROWS:
-            identifiers.append(column)
-    notes += column_notes(accounts)
+            features[name] = encoded
+        elif doubt:
+            doubts[name] = doubt
+    group = time = None
+    if labels and features:
+        words_by_name = {name: gaps[name].words for name in columns}
+        group, time, set_apart = find_links(
+            columns, words_by_name, choices, features, doubts, labels
+        )
+        for name, (role, reason) in set_apart.items():
+            accounts[name] = replace(accounts[name], role=role, reason=reason)
+            features.pop(name, None)
+    used = list(features.values())
+    for name, encoded in features.items():
+        notes += [*_feature_notes(encoded), *gaps[name].notes]
+    notes += column_notes(accounts.values())
     if not used:
         raise InputError(
-            " ".join([f"{sheet.path} has no column to use as a feature.", *column_notes(accounts)])
+            " ".join(
+                [
+                    f"{sheet.path} has no column to use as a feature.",
+                    *column_notes(accounts.values()),
+                ]
+            )
             + " Add a column of measurements, or list one in load.keep."
         )
     values = np.stack([encoded.values for encoded in used], axis=1)
@@ -105,23 +122,24 @@ def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
 
     numbers = [columns[encoded.feature.name] for encoded in used if encoded.feature.is_number]
     reading = _reading(sheet, numbers, choices, encoding)
-    id_column, ids = _ids(identifiers, positions)
-    group = choices.group
+    naming = [name for name, doubt in doubts.items() if doubt in _NAMING_ROWS]
+    id_column, ids = _ids([columns[name] for name in naming], positions)
+    if labels and not group and not (time and time.is_heeded and choices.group is None):
+        group = copies_link(values, choices.group)
     return Table(
         features=reading.applied_to(encoded.feature for encoded in used),
         values=values,
         target=target,
-        classes=labels.names,
-        labels=labels.codes[labels.codes >= 0],
+        labels=labels,
         id_column=id_column,
         ids=ids,
         positions=positions,
-        groups=_groups(columns[group], gaps[group].words) if group else None,
-        columns=tuple(accounts),
+        group=group,
+        time=time,
+        columns=tuple(accounts.values()),
         notes=tuple(notes),
         sha256=_sha256(sheet.path),
         reading=reading,
-        target_numbers=_target_numbers(columns[target]) if target else None,
     )
 
 
@@ -155,11 +173,6 @@ def _reading(
     )
 
 
-def _target_numbers(column: Column) -> np.ndarray | None:
-    values = column.numbers.values
-    return values if np.isfinite(values).all() and roles.holds_numbers(column) else None
-
-
 def _feature_notes(encoded: roles.Encoded) -> list[str]:
     name, values = encoded.feature.name, encoded.values
     if encoded.categories:
@@ -181,6 +194,8 @@ def _account_for(
     is_wanted = name in choices.keep or name in choices.categorical
     if name == choices.group:
         return ColumnNote(name, "group", "named in split.group", n_gaps), None
+    if name == choices.time and name not in choices.keep:
+        return ColumnNote(name, "time", "named in split.time", n_gaps), None
     if name in choices.drop:
         return ColumnNote(name, "left out", choices.drop[name], n_gaps), None
     if doubt == roles.EMPTY or (doubt and not is_wanted):
@@ -218,14 +233,6 @@ def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | Non
         if lengths.min() > 0 and lengths.max() <= _MAX_ID_LENGTH:
             return column.name, np.array([spelling(cell) for cell in column.text.to_pylist()])
     return None, positions + 1
-
-
-def _groups(column: Column, words: Collection[str]) -> np.ndarray:
-    """Return a code for each row's group. A row with a gap is a group of its own."""
-    names, codes, *_ = column.categories(words)
-    is_gap = codes < 0
-    codes[is_gap] = len(names) + np.arange(is_gap.sum())
-    return codes
 
 
 def _sha256(path: Path) -> str:

@@ -7,16 +7,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from nearkin.errors import InputError, count, listing, suggestion
+from nearkin.base.errors import InputError, count, listing, suggestion
 from nearkin.params.load import FileParams
 from nearkin.tables.cell import BOOLEAN_PAIRS, category_coder
 from nearkin.tables.column import Column
-from nearkin.tables.feature import Feature, Reading
+from nearkin.tables.feature import Feature, Kind, Reading
 from nearkin.tables.read import stream_sheets
 from nearkin.tables.sheet import Sheet, period_frequency
 from nearkin.tables.totals import Sums, refuse_totals_word
-
-NO_LABEL = -2
 
 
 def new_rows(
@@ -65,28 +63,25 @@ def feature_values(
         sheet = _as_stored(sheet)
     values = np.empty((sheet.cells.num_rows, len(features)))
     for j, name in enumerate(_locate(sheet, wanted, layouts)):
-        feature = features[j]
-        if feature.is_number:
-            styled = replace(sheet, style=sheet.style.for_feature(feature))
-            values[:, j] = _numbers(Column(styled, name, feature.missing), feature)
-        else:
-            values[:, j] = _codes(sheet, name, feature)
+        values[:, j] = _values(sheet, name, features[j])
     return values
 
 
-def label_codes(
-    sheet: Sheet,
-    target: str,
-    classes: Sequence[str],
-    all_names: Sequence[str] = (),
-    reading: Reading | None = None,
+def label_values(
+    sheet: Sheet, target: str, classes: Sequence[str], all_names: Sequence[str], reading: Reading
 ) -> np.ndarray:
-    """Return each row's position in `classes`: -1 for an unseen class, -2 for no label."""
+    """Return each row's label as `feature_values` would. With no `classes`, it is a number."""
+    kind: Kind = "category" if classes else "number"
+    feature = Feature(target, kind, tuple(classes), reading.missing_labels, reading)
     [name] = _locate(sheet, [target], [all_names or sheet.cells.column_names])
-    reading = reading or Reading()
-    feature = Feature(target, "category", tuple(classes), reading.missing_labels, reading)
-    codes = _codes(sheet, name, feature)
-    return np.nan_to_num(codes, nan=NO_LABEL).astype(np.int32)
+    return _values(sheet, name, feature)
+
+
+def _values(sheet: Sheet, name: str, feature: Feature) -> np.ndarray:
+    if not feature.is_number:
+        return _codes(sheet, name, feature)
+    styled = replace(sheet, style=sheet.style.for_feature(feature))
+    return _numbers(Column(styled, name, feature.missing), feature)
 
 
 def _numbers(column: Column, feature: Feature) -> np.ndarray:
@@ -127,14 +122,12 @@ def _locate(sheet: Sheet, wanted: Sequence[str], layouts: Sequence[Sequence[str]
             f"{sheet.path} has {count(len(present), 'column')} and no header, but the model needs "
             f"{listing(wanted, most=12)}. Add a header that names the columns."
         )
-    found = {name: sheet.names.find(name) for name in wanted}
-    # Where the model has both x and X, one column cannot stand for the two.
-    exact = set(wanted) & set(present)
-    if absent := [n for n, match in found.items() if not match or (match != n and match in exact)]:
+    found = sheet.names.match(wanted)
+    if absent := [name for name in wanted if name not in found]:
         spare = [name for name in present if name not in set(found.values())]
         raise InputError(
             f"{sheet.path} has no column {listing(absent)}, which the model needs. "
             + (suggestion(absent[0], spare) if spare else "Add it, empty if it is not known.")
             + f" {sheet.choice}".rstrip()
         )
-    return [found[name] or name for name in wanted]
+    return list(found.values())

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from nearkin.errors import InputError, listing, suggestion
+from nearkin.base.errors import InputError, listing, suggestion
 from nearkin.tables.cell import text_key
 
 
@@ -28,6 +28,16 @@ class Names:
         if len(alike) > 1:
             raise InputError(f"{name} could be column {listing(alike)}. Spell it exactly.")
         return alike[0] if alike else None
+
+    def match(self, wanted: Sequence[str]) -> dict[str, str]:
+        """Return the column for each wanted name that has one.
+
+        Where both x and X are wanted, one column cannot stand for the two.
+        """
+        taken, found = set(wanted), {name: self.find(name) for name in wanted}
+        return {
+            n: match for n, match in found.items() if match and (match == n or match not in taken)
+        }
 
     def require(self, name: str, setting: str) -> str:
         if (found := self.find(name)) is None:

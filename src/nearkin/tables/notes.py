@@ -1,8 +1,8 @@
 """Tell the user what was decided about the columns, and how to decide otherwise."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 
-from nearkin.errors import count, listing
+from nearkin.base.errors import count, listing, tally_by_name
 from nearkin.tables.cell import quoted
 from nearkin.tables.column import Categories
 from nearkin.tables.table import ColumnNote
@@ -24,7 +24,7 @@ def spelling_notes(name: str, categories: Categories) -> list[str]:
     return notes
 
 
-def column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
+def column_notes(accounts: Collection[ColumnNote]) -> list[str]:
     left_out: dict[str, list[str]] = {}
     for account in accounts:
         if account.role == "left out":
@@ -34,6 +34,6 @@ def column_notes(accounts: Sequence[ColumnNote]) -> list[str]:
         notes.append(f"Read {listing(padded)} as {PADDED}. For numbers, use load.keep.")
     gappy = [a for a in accounts if a.n_gaps and a.role in ("number", "boolean", "category")]
     if gappy:
-        places = listing(f"{account.n_gaps:,} in {account.name}" for account in gappy)
+        places = tally_by_name((a.n_gaps for a in gappy), (a.name for a in gappy))
         notes.append(f"Found {count(sum(a.n_gaps for a in gappy), 'gap')}: {places}.")
     return notes

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import FileParams
 from nearkin.tables.arff import is_arff, read_arff
 from nearkin.tables.delimited import read_delimited

@@ -19,7 +19,7 @@ ALL_DIFFERENT = "different in every row"
 EMPTY = "empty"
 CONSTANT = "the same in every row"
 
-_ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid|identifier)$|^id[ _])|[a-z](Id|ID)$")
+ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid|identifier)$|^id[ _])|[a-z](Id|ID)$")
 # These names mark an identifier only if no value repeats: an index may be a measurement.
 _SERIAL_NAME = re.compile(
     r"(?i)^(index|idx|row|#|n[or]\.?|name|row[ _.]?names?|serial|s[lr]?[ _.]*no\.?)$"
@@ -79,7 +79,7 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
         return INDEX
     if holds_numbers(column):
         if column.numbers.is_word.any():
-            return IDENTIFIER if column.is_whole and _ID_NAME.search(column.name) else None
+            return IDENTIFIER if column.is_whole and ID_NAME.search(column.name) else None
         values = column.numbers.values[~is_gap]
         if is_date(column, values):
             return DATES
@@ -148,7 +148,7 @@ def _is_mixed_codes(column: Column) -> bool:
 
 
 def _is_named_as_identifier(column: Column, n_distinct: int, n_filled: int) -> bool:
-    if _ID_NAME.search(column.name):
+    if ID_NAME.search(column.name):
         return 2 * n_distinct > n_filled
     is_named = _is_unnamed_first(column) or _SERIAL_NAME.search(column.name)
     return n_distinct == n_filled and bool(is_named)

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.params.load import FileParams
 from nearkin.tables.cell import NumberStyle, quoted, spelling
 from nearkin.tables.feature import Reading

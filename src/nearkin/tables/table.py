@@ -1,14 +1,16 @@
 """A table ready to learn from: numbers and codes, with what is needed to explain them."""
 
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Literal
 
 import numpy as np
 
-from nearkin.errors import count
+from nearkin.base.errors import count
 from nearkin.tables.feature import Feature, Reading
+from nearkin.tables.links import Link
+from nearkin.tables.target import Target
 
-Role = Literal["number", "boolean", "category", "target", "group", "left out"]
+Role = Literal["number", "boolean", "category", "target", "group", "time", "left out"]
 
 
 @dataclass(frozen=True)
@@ -25,24 +27,26 @@ class Table:
     # (n_rows, n_features): numbers in the user's units, codes of categories, NaN for a gap.
     values: np.ndarray
     target: str | None
-    classes: tuple[str, ...]
-    # Each row's position in `classes`. Empty if there is no target.
-    labels: np.ndarray
+    labels: Target | None
     id_column: str | None
     # What to call each row: its identifier, or else its position among the rows of data, from 1.
     ids: np.ndarray
     # Each row's index in the sheet, which also holds the rows that have no label.
     positions: np.ndarray
-    groups: np.ndarray | None
+    group: Link | None
+    time: Link | None
     # One for every column, in the file's order.
     columns: tuple[ColumnNote, ...]
     notes: tuple[str, ...]
     sha256: str
     reading: Reading = field(default_factory=Reading)
-    # (n_rows,): each label as a number. None unless the target holds numbers and nothing else.
-    target_numbers: np.ndarray | None = None
+
+    def account(self) -> dict[str, np.ndarray]:
+        """Return the columns of columns.csv."""
+        cells = np.array(list(map(astuple, self.columns)), object).T
+        return dict(zip(["column", "role", "reason", "gaps"], cells, strict=True))
 
     @property
     def description(self) -> str:
         rows, features = count(len(self.values), "row"), count(len(self.features), "feature")
-        return f"{rows}, {features} and {count(len(self.classes), 'class', 'classes')}"
+        return f"{rows}, {features} and {self.labels.description if self.labels else 'no target'}"

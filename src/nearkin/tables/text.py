@@ -8,7 +8,7 @@ from typing import TextIO
 
 import chardet
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables.limits import check_unpacked
 from nearkin.tables.sheet import Hints
 

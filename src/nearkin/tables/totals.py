@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 from nearkin.tables.cell import fold, quoted
 from nearkin.tables.column import Column
 from nearkin.tables.sheet import Sheet

@@ -19,7 +19,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from nearkin.errors import InputError, listing, suggestion
+from nearkin.base.errors import InputError, listing, suggestion
 from nearkin.tables.cell import fold, number_text
 from nearkin.tables.header import Row, header_keys, is_blank
 from nearkin.tables.layout import HEAD_ROWS, find_layout, number_style

@@ -1,4 +1,4 @@
-"""Write the user's rows back out, with predictions added or gaps filled."""
+"""Write tables: results, and the user's rows with predictions added or gaps filled."""
 
 import gzip
 import json
@@ -12,11 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nearkin.errors import InputError, printable
-from nearkin.files import atomic_write
+from nearkin.base.errors import InputError, printable
+from nearkin.base.files import atomic_write
 from nearkin.tables.cell import FORMULA, SIGNED_NUMBER, NumberStyle
 from nearkin.tables.column import matches
-from nearkin.tables.csv_rows import csv_text
 from nearkin.tables.feature import Feature
 from nearkin.tables.sheet import TICKS_PER_SECOND, Sheet, as_text, plain, unused_name
 
@@ -49,6 +48,11 @@ def with_gaps_filled(
                 fills = _category_fills(new[is_filled], cells, feature, old)
             columns[feature.name] = _replaced(cells, is_filled, fills)
     return _table(columns, sheet)
+
+
+def write_columns(columns: Mapping[str, np.ndarray], path: Path) -> None:
+    """Write a table of results. A masked value is left empty."""
+    write_sheets([pa.table(dict(columns))], path)
 
 
 def write_sheets(
@@ -172,7 +176,8 @@ def _csv_blocks(
         # Decimal commas go with semicolons, or a spreadsheet would not split the file.
         separator = separator or (";" if form["decimal"] == "," else ",")
         if header:
-            yield csv_text([form["header"]], separator).encode()
+            names = _csv_cells(pa.chunked_array([form["header"]], pa.string()), separator, form)
+            yield (separator.join(names.to_pylist()) + "\n").encode()
             header = False
         for start in range(0, batch.num_rows, _BATCH_ROWS):
             columns = map(plain, batch.schema, batch.slice(start, _BATCH_ROWS).columns)

@@ -1,9 +1,10 @@
-"""The one error that bad input raises, and how a program reports it."""
+"""The one error that bad input raises, and how a program words what it reports."""
 
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -28,9 +29,29 @@ def listing(items: Iterable[object], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def tally_by_name(counts: Iterable[int], names: Iterable[str]) -> str:
+    """Return '3 in age and 1 in height', leaving out the names that have none."""
+    return listing(f"{n:,} in {name}" for n, name in zip(counts, names, strict=True) if n)
+
+
+def renamed(message: str, names: Mapping[str, str]) -> str:
+    """Return a message in which keys of params.yaml have the names that its reader knows."""
+    return re.sub(r"(?<![\w/.])[a-z_]+\.[a-z_]+\b", lambda key: names.get(key[0], key[0]), message)
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     """Return '1 row' or '1,200 rows'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def wrapped(text: str, first: str = "") -> str:
+    return textwrap.fill(
+        text, 96, initial_indent=first, subsequent_indent=" " * len(first), break_on_hyphens=False
+    )
+
+
+def check_lines(checks: Iterable[str]) -> list[str]:
+    return [wrapped(check, "Check: ") for check in checks]
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 __version__ = "0.2.0"
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 
 
 def text_hash(content: bytes) -> str:

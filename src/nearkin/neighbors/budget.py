@@ -6,7 +6,7 @@ import math
 _CANDIDATE_COST = 40
 
 
-class Appetite:
+class CandidateBudget:
     """Learns from each search. Threads may update it at once, since any value will do.
 
     More candidates cost time on every query, and spare some requests a search of their own.

@@ -10,7 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from nearkin.errors import InputError
+from nearkin.base.errors import InputError
 
 
 @contextmanager

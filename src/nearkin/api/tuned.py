@@ -1,0 +1,130 @@
+"""Estimators that pick their variant and k in `fit`."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.model_selection import check_cv
+
+from nearkin.api.sweep import run_sweep
+from nearkin.estimators.classifier import Classifier
+from nearkin.estimators.neighbors import NeighborsEstimator
+from nearkin.estimators.regressor import Regressor
+
+# What `sweep_k` calls the arguments that have scikit-learn's names here.
+_RENAMED = {
+    "n_neighbors": "k",
+    "metric": "distance",
+    "cv": "splits",
+    "scoring": "score",
+    "random_state": "seed",
+}
+_SCORERS = {
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
+    "roc_auc_ovr": "roc_auc",
+}
+
+
+class _Tuned(NeighborsEstimator):
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Sweep the variants and k, and then fit the winner on all the rows.
+
+        `groups` and `time` are a value for each row, or a column of X, as in `sweep_k`.
+        """
+        y = self._labels(y)
+        given = {_RENAMED.get(key, key): value for key, value in self.get_params(False).items()}
+        if self.cv is None:
+            given["splits"] = check_cv(None, y, classifier=self._task == "classes")
+        if isinstance(self.random_state, np.random.RandomState):
+            given["seed"] = self.random_state.randint(2**31)
+        given["seed"] = given["seed"] or 0
+        given["score"] = _SCORERS.get(str(self.scoring), self.scoring)
+        given |= {"task": self._task, "groups": groups, "time": time}
+        names = {theirs: ours for ours, theirs in _RENAMED.items()}
+        self.sweep_ = sweep = run_sweep(X, y, given, names, keep=True)
+        self.n_neighbors_, self.variant_ = sweep.best_k, sweep.best_variant
+        self.metric_, self.weights_ = sweep.best_distance, sweep.best_weights
+        return self._adopt(*sweep._fitted())
+
+
+class KNNClassifierCV(_Tuned, Classifier):
+    """A `KNNClassifier` that picks its variant and k in `fit`, with `sweep_k`.
+
+    Parameters
+    ----------
+    n_neighbors : iterable of int, or None
+        The values to try. None means up to 128, or to 15 for the plain variant alone.
+    metric, weights, variant : str, list of str, or None
+        One value, or several to compare. None means all the variants, each with the distance
+        and weights that suit it.
+    cv : int, "leave_one_out", a splitter, (train, validation) pairs, or None
+        A count means that many stratified splits, each holding out `test_size` of the rows.
+        None means five folds, as in scikit-learn.
+    scoring : str or None
+        "accuracy", the default, "balanced_accuracy", "f1_macro", "roc_auc", "average_precision",
+        "log_loss" or "brier".
+    rule : "best" or "one_std_err"
+    gap : int
+        With `time` in `fit`, how many rows lie between training and validation.
+
+    The other parameters are those of `KNNClassifier`.
+
+    Attributes
+    ----------
+    variant_, n_neighbors_, metric_, weights_
+        What was chosen.
+    sweep_ : Sweep
+        The scores, the plateau and the estimate.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: Any = None,
+        metric: str | list[str] | None = None,
+        p: float = 2,
+        weights: str | list[str] | None = None,
+        class_weight: str | dict[Any, float] | None = None,
+        scale: str = "minmax",
+        ties: str = "shared",
+        impute_k: int = 5,
+        n_jobs: int | None = None,
+        cv: Any = 10,
+        test_size: float = 0.3,
+        scoring: str | None = "accuracy",
+        rule: str = "best",
+        random_state: Any = 0,
+        variant: str | list[str] | None = None,
+        gap: int = 0,
+    ) -> None:
+        self._remember(locals())
+
+
+class KNNRegressorCV(_Tuned, Regressor):
+    """A `KNNRegressor` that picks its variant and k in `fit`.
+
+    Its parameters and attributes are those of `KNNClassifierCV`, without `class_weight`.
+    `scoring` is "rmse", "mae" or "r2".
+    """
+
+    def __init__(
+        self,
+        n_neighbors: Any = None,
+        metric: str | list[str] | None = None,
+        p: float = 2,
+        weights: str | list[str] | None = None,
+        scale: str = "minmax",
+        ties: str = "shared",
+        impute_k: int = 5,
+        n_jobs: int | None = None,
+        cv: Any = 10,
+        test_size: float = 0.3,
+        scoring: str | None = "rmse",
+        rule: str = "best",
+        random_state: Any = 0,
+        variant: str | list[str] | None = None,
+        gap: int = 0,
+    ) -> None:
+        self._remember(locals())

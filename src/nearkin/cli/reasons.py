@@ -1,0 +1,195 @@
+"""Lay out why a row got its prediction, for people or as JSON."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nearkin.base.errors import count, listing, wrapped
+from nearkin.base.scores import amount
+from nearkin.model.explain import Explanation
+from nearkin.model.model import Model
+from nearkin.report.text import aligned
+from nearkin.tables.cell import display_value
+from nearkin.tables.feature import Feature
+from nearkin.tables.target import Classes
+
+# Up to so many neighbors are all listed. Of more, text lists the nearest few.
+_MOST_LISTED, _MOST_IN_JSON, _NEAREST_FEW = 20, 30, 5
+_MOST_COLUMNS, _MOST_LEARNED_COLUMNS, _MOST_ADJUSTMENTS = 10, 5, 6
+_WEIGHT_NAMES = {"classes": "vote", "numbers": "weight"}
+
+
+def chance_text(share: float) -> str:
+    is_round = 0.01 <= share <= 0.99 or not 1e-9 < share < 1 - 1e-9
+    return f"{share:.0%}" if is_round else f"{share:.2%}"
+
+
+def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
+    features, target = model.dataset.features, model.dataset.target
+    names = [feature.name for feature in features]
+
+    def named(values: np.ndarray, columns: Any = None) -> dict[str, Any]:
+        columns = range(len(features)) if columns is None else np.flatnonzero(columns)
+        return {names[j]: _json_value(values[j], features[j]) for j in columns}
+
+    listed = zip(found.rows[:_MOST_IN_JSON], found.distances, found.weights, strict=False)
+    reasons = {
+        "neighbors": [
+            {
+                "id": model.source.ids[row].item(),
+                "label": target.decoded(target.values[row]),
+                "distance": distance,
+                _WEIGHT_NAMES[target.task]: weight,
+                "values": named(model.complete[row]),
+                "imputed": list(named(model.complete[row], np.isnan(model.dataset.values[row]))),
+            }
+            for row, distance, weight in listed
+        ],
+        "n_neighbors": len(found.rows),
+        "unlisted_weight": found.weights[_MOST_IN_JSON:].sum(),
+        "unadjusted": found.unadjusted,
+        "adjustments": {names[j]: found.adjustments[j] for j in np.flatnonzero(found.adjustments)},
+        "drivers": dict(zip(names, found.drivers, strict=True)),
+        "imputed": named(found.values, found.imputed),
+        "outside": list(named(found.values, found.outside)),
+    }
+    if isinstance(target, Classes):
+        tally = {name: weight for name, _, weight in _tally(target, found)}
+        tied = target.decoded(found.tied_classes).tolist()
+        reasons |= {"tally": tally, "calibration": found.calibration, "tied": tied}
+    return reasons
+
+
+def reasons_text(model: Model, found: Explanation) -> list[str]:
+    """Return paragraphs: the neighbors, any adjustments, and notes."""
+    notes = "\n".join(map(wrapped, _notes(model, found)))
+    sums = _sums_text(model, found) if model.geometry.trend or model.calibration else ""
+    return list(filter(None, [_neighbors_text(model, found), sums, notes]))
+
+
+def _json_value(value: float, feature: Feature) -> float | str | None:
+    if math.isnan(value):
+        return None
+    return value if feature.is_number else display_value(value, feature)
+
+
+def _tally(target: Classes, found: Explanation) -> list[tuple[str, int, float]]:
+    """Return each class among the neighbors, with its rows and its share, heaviest first."""
+    labels = target.values[found.rows]
+    sizes, weights = np.bincount(labels), np.bincount(labels, found.weights)
+    order = np.argsort(-weights, kind="stable")
+    return [(target.names[c], sizes[c], weights[c]) for c in order if sizes[c]]
+
+
+def _notes(model: Model, found: Explanation) -> list[str]:
+    features, target, notes = model.dataset.features, model.dataset.target, []
+    if drivers := [
+        f"{features[j].name} ({chance_text(found.drivers[j])})"
+        for j in np.argsort(-found.drivers, kind="stable")[:3]
+        if found.drivers[j] >= 0.005
+    ]:
+        notes.append(f"The distances come mostly from {listing(drivers)}.")
+    if imputed := [
+        f"{features[j].name} = {_cell(found.values[j], features[j], True).removesuffix('*')}"
+        for j in np.flatnonzero(found.imputed)
+    ]:
+        notes.append(f"Imputed for the query: {listing(imputed, most=_MOST_COLUMNS)}.")
+    if len(found.tied_classes):
+        rule = "the first label" if model.settings.ties == "first" else "the nearest voter"
+        tied = listing(target.decoded(found.tied_classes))
+        notes.append(f"The vote is tied between {tied}, and is settled by {rule}.")
+    elif isinstance(target, Classes) and found.total < found.prediction.details.max():
+        likeliest = target.text(found.prediction.details.argmax())
+        notes.append(f"{likeliest} is likelier, but the class weights make this the safer answer.")
+    if found.is_far:
+        notes.append("The query is far outside the training data, so do not rely on this answer.")
+    if outside := [features[j].name for j in np.flatnonzero(found.outside)]:
+        notes.append(f"No training row comes close to its {listing(outside)}.")
+    return notes
+
+
+def _neighbors_text(model: Model, found: Explanation) -> str:
+    dataset, target, k = model.dataset, model.dataset.target, model.settings.k
+    n_columns = _MOST_LEARNED_COLUMNS if model.geometry.axes else _MOST_COLUMNS
+    merits = model.importances if model.geometry.axes else found.drivers
+    columns = np.sort(np.argsort(-merits, kind="stable")[:n_columns])
+
+    def cells(values: np.ndarray, imputed: np.ndarray) -> list[str]:
+        return [_cell(values[j], dataset.features[j], imputed[j]) for j in columns]
+
+    label = "label" if isinstance(target, Classes) else model.source.target or "label"
+    names = [_WEIGHT_NAMES[target.task], *(dataset.features[j].name for j in columns)]
+    table = [
+        [model.source.id_column or "row", label, "distance", *names],
+        ["query", "", "", "", *cells(found.values, found.imputed)],
+    ]
+    listed = found.rows if len(found.rows) <= _MOST_LISTED else found.rows[:_NEAREST_FEW]
+    for row, distance, weight in zip(listed, found.distances, found.weights, strict=False):
+        who = [str(model.source.ids[row]), target.text(target.values[row])]
+        how = [f"{distance:.3f}" if distance > 0.01 else f"{distance:.3g}", chance_text(weight)]
+        table.append([*who, *how, *cells(model.complete[row], np.isnan(dataset.values[row]))])
+
+    lines = [aligned(table)]
+    if n_more := len(found.rows) - len(listed):
+        if isinstance(target, Classes):
+            shares = _tally(target, found)
+            tally = listing(f"{n:,} {name} ({chance_text(w)} of the vote)" for name, n, w in shares)
+        else:
+            labels = target.values[found.rows]
+            tally = f"from {target.text(labels.min())} to {target.text(labels.max())}"
+        lines.append(wrapped(f"... and {count(n_more, 'more row')}. In all, they are {tally}."))
+    if len(found.rows) > k:
+        lines.append(f"More than k = {k} rows vote, because those tied for last place share it.")
+    if found.imputed[columns].any() or np.isnan(dataset.values[listed][:, columns]).any():
+        lines.append("* imputed")
+    if len(columns) < len(dataset.features):
+        lines.append(f"These {len(columns)} columns weigh most in the distances. --json has all.")
+    return "\n".join(lines)
+
+
+def _sums_text(model: Model, found: Explanation) -> str:
+    """Return the neighbors' answer, each column's adjustment, and the prediction that they make."""
+    target = model.dataset.target
+    written: Callable[[float, str], str]
+    if isinstance(target, Classes):
+        name = target.text(found.prediction.values)
+        first, last = f"The neighbours' vote for {name}", f"Chance of {name}"
+        written = lambda value, sign: f"{value:{sign}.1%}"  # noqa: E731
+    else:
+        first, last = "The neighbours' weighted mean", "Prediction"
+        digits = len(target.text(found.total).partition(".")[2])
+        written = lambda value, sign: f"{value:{sign},.{digits}f}"  # noqa: E731
+
+    def shows(value: float) -> bool:
+        return written(abs(value), "") != written(0, "")
+
+    order = np.argsort(-abs(found.adjustments), kind="stable")
+    named = [j for j in order[:_MOST_ADJUSTMENTS] if shows(found.adjustments[j])]
+    steps = [(_difference(model, found, j), found.adjustments[j]) for j in named]
+    steps.append(("the other columns", np.delete(found.adjustments, named).sum()))
+    steps.append(("turning the vote into a chance", found.calibration))
+    rows = [
+        (first, written(found.unadjusted, "")),
+        *((f"  {words}:", written(value, "+")) for words, value in steps if shows(value)),
+        (last, written(found.total, "")),
+    ]
+    width = max(len(value) for _, value in rows)
+    return aligned([(words, value.rjust(width)) for words, value in rows])
+
+
+def _difference(model: Model, found: Explanation, column: int) -> str:
+    feature, own = model.dataset.features[column], found.values[column]
+    theirs = model.complete[found.rows, column]
+    if not feature.is_number:
+        share = chance_text(found.weights @ (theirs == own))
+        return f"{feature.name} is {display_value(own, feature)}, as for {share} of them"
+    apart = own - found.weights @ theirs
+    return f"{feature.name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
+
+
+def _cell(value: float, feature: Feature, is_imputed: bool) -> str:
+    if is_imputed and feature.is_number:
+        return f"{value:.6g}*"
+    return display_value(value, feature) + "*" * bool(is_imputed)

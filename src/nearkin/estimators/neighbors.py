@@ -1,0 +1,148 @@
+"""What the classifiers and the regressors share: a fitted model, and what it can be asked."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import column_or_1d
+
+from nearkin.base.errors import InputError, renamed
+from nearkin.estimators.base import ARGUMENTS, TableEstimator
+from nearkin.features.frames import decode_column
+from nearkin.features.inputs import read_inputs
+from nearkin.model.conformal import Conformal
+from nearkin.model.explain import Explanation, explain
+from nearkin.model.model import Model, Source
+from nearkin.model.nearest import nearest_rows
+from nearkin.neighbors.threads import Threads
+from nearkin.params.choices import Task
+from nearkin.params.sections import ModelSettings
+from nearkin.params.validate import validated
+from nearkin.tables.sheet import unused_name
+from nearkin.tables.target import Predictions
+
+
+class NeighborsEstimator(TableEstimator):
+    _task: ClassVar[Task]
+    _model: Model
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return each row's prediction. With None, each training row's, made from the others."""
+        predicted = self._predict(X, detailed=False).values
+        return self._decoded(predicted)
+
+    def kneighbors(
+        self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Any:
+        """Return the distances and positions of each row's nearest training rows.
+
+        There are exactly `n_neighbors`, so here the earlier row wins a distance tie. With no
+        `X`, the training rows are the queries, and none is its own neighbor.
+        """
+        self._require_fitted()
+        model, threads = self._model, Threads(self.n_jobs)
+        wanted = {} if n_neighbors is None else {"k": n_neighbors}
+        k = validated(ModelSettings, model.settings.model_dump() | wanted, ARGUMENTS).k
+        if X is None:
+            found = nearest_rows(model, model.complete, k, threads, np.arange(len(model.dataset)))
+        else:
+            queries = model.imputer.complete(self._values(X), threads)
+            found = nearest_rows(model, queries, k, threads)
+        return found if return_distance else found[1]
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """Return a row for each query and each training row that counts in its prediction.
+
+        The columns are `query` (its position in X), `prediction`, `neighbor` (the training row's
+        id, index label or position), `label`, `distance`, then its `vote` or `weight`, flags on
+        the query, and the neighbor's features in their original units.
+        """
+        explanations, model = self._explanations(X), self._model
+        queries = np.repeat(np.arange(len(explanations)), [len(e.rows) for e in explanations])
+        rows = np.concatenate([each.rows for each in explanations])
+        predicted = np.array([each.prediction.values for each in explanations])
+        columns = {
+            "query": queries,
+            "prediction": self._decoded(predicted)[queries],
+            "neighbor": model.source.ids[rows],
+            "label": self._decoded(model.dataset.target.values[rows]),
+            "distance": np.concatenate([each.distances for each in explanations]),
+            **self._weight_columns(explanations, queries),
+            "far": np.array([each.is_far for each in explanations])[queries],
+        }
+        for feature, column in zip(self._features, model.dataset.values[rows].T, strict=True):
+            columns[unused_name(feature.name, columns)] = decode_column(column, feature)
+        return pd.DataFrame(columns)
+
+    def adjustments(self, X: Any) -> pd.DataFrame:
+        """Return a row for each query, whose columns add up to its prediction.
+
+        They are `neighbors`, the neighbors' own answer, and then each feature's adjustment. For
+        classes they add up to the chance of the predicted class, with a last one for `calibration`.
+        """
+        explanations = self._explanations(X)
+        names = [feature.name for feature in self._features]
+        frame = pd.DataFrame([each.adjustments for each in explanations], columns=names)
+        frame.insert(0, unused_name("neighbors", names), [e.unadjusted for e in explanations])
+        if self._task == "classes":
+            frame[unused_name("calibration", names)] = [each.calibration for each in explanations]
+        return frame
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the distance."""
+        self._require_fitted()
+        return self._model.importances.copy()
+
+    def _decoded(self, values: np.ndarray) -> np.ndarray:
+        return values
+
+    def _weight_columns(
+        self, explanations: list[Explanation], queries: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        return {"weight": np.concatenate([each.weights for each in explanations])}
+
+    def _predict(self, X: Any, detailed: bool) -> Predictions:
+        self._require_fitted()
+        values = None if X is None else self._values(X)
+        return self._model.predict(values, Threads(self.n_jobs), detailed).predictions
+
+    def _explanations(self, X: Any) -> list[Explanation]:
+        values = self._values(X)
+        return explain(self._model, values, Threads(self.n_jobs))[1]
+
+    def _conformal(self) -> Conformal:
+        self._require_fitted()
+        if self._model.conformal is None:
+            raise InputError(
+                "This model has no validation predictions to size ranges or sets by. Fit "
+                f"{type(self).__name__}CV, or save the model again with `dvc repro`."
+            )
+        return self._model.conformal
+
+    def _fit_as_given(self, X: Any, y: Any, groups: Any, time: Any) -> Self:
+        given = {
+            key: getattr(self, ARGUMENTS.get(key, key), None) for key in ModelSettings.model_fields
+        }
+        if isinstance(class_weight := given["class_weight"], dict):
+            given["class_weight"] = None
+        settings = validated(ModelSettings, given, ARGUMENTS)
+        try:
+            inputs = read_inputs(X, self._labels(y), self._task, class_weight, groups, time)
+        except InputError as error:
+            raise InputError(renamed(str(error), {"split.time": "time"})) from None
+        model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
+        return self._adopt(model, inputs.classes, inputs.is_named)
+
+    def _adopt(self, model: Model, classes: np.ndarray | None, is_named: bool) -> Self:
+        self._set_features(model.dataset.features, is_named)
+        self._model = model
+        if classes is not None:
+            self.classes_ = classes
+        return self
+
+    def _labels(self, y: Any) -> np.ndarray:
+        if y is None:
+            name = type(self).__name__
+            raise InputError(f"{name} requires y to be passed, but the target y is None.")
+        return column_or_1d(y, warn=True)

@@ -1,0 +1,32 @@
+"""Give a model that was fitted elsewhere the face of an estimator."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from nearkin.estimators.base import ARGUMENTS
+from nearkin.estimators.classifier import KNNClassifier
+from nearkin.estimators.regressor import KNNRegressor
+from nearkin.model.file import read_model
+from nearkin.model.model import Model
+from nearkin.tables.target import Classes
+
+
+def load_model(path: str | os.PathLike[str]) -> KNNClassifier | KNNRegressor:
+    """Return a model that the pipeline saved, as a fitted estimator. Any classes are text."""
+    return as_estimator(read_model(Path(path)))
+
+
+def as_estimator(
+    model: Model, classes: np.ndarray | None = None, is_named: bool = True
+) -> KNNClassifier | KNNRegressor:
+    target = model.dataset.target
+    arguments = {ARGUMENTS.get(key, key): value for key, value in model.settings}
+    if not isinstance(target, Classes):
+        del arguments["class_weight"]
+        return KNNRegressor(**arguments)._adopt(model, None, is_named)
+    classes = np.array(target.names, object) if classes is None else classes
+    if target.costs:
+        arguments["class_weight"] = dict(zip(classes.tolist(), target.costs, strict=True))
+    return KNNClassifier(**arguments)._adopt(model, classes, is_named)

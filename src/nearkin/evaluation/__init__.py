@@ -1,0 +1,1 @@
+"""What follows from the winner's validation predictions: checks, curves, hard rows."""

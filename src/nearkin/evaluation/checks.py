@@ -1,0 +1,157 @@
+"""Signs that the answer deserves less trust than it seems to. Each says what to do."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from nearkin.base.errors import InputError, count, listing
+from nearkin.evaluation.giveaways import giveaway_columns
+from nearkin.evaluation.validation import Swept
+from nearkin.features.dataset import Dataset
+from nearkin.params.choices import VARIANTS
+from nearkin.params.sections import SplitParams
+from nearkin.selection.draw import draw_splits
+from nearkin.selection.outcome import Outcome
+from nearkin.selection.plan import Plan
+from nearkin.selection.sweep import sweep
+from nearkin.tables.links import COPIES
+from nearkin.tables.target import Classes
+
+_RARE = 5  # rows in a class
+_IMBALANCED = 4  # the largest class over the smallest
+_SAMPLE = 5000
+
+
+def run_checks(swept: Swept, outcome: Outcome) -> list[str]:
+    """Return a sentence or two for each finding; nothing for a healthy table."""
+    dataset, plan = swept.dataset, swept.plan
+    return [
+        *_flattering_splits(swept, outcome),
+        # A model that knows nothing drifts to the largest k, and a larger one would not help it.
+        *(list(_no_better_than_baseline(plan, outcome)) or _edge_of_range(swept, outcome)),
+        *_class_sizes(dataset, plan, outcome),
+        *_giveaways(dataset),
+        *_squeezed_columns(dataset, plan),
+        *_hamming_on_measurements(dataset, plan),
+    ]
+
+
+def _edge_of_range(swept: Swept, outcome: Outcome) -> Iterator[str]:
+    k, ks = outcome.best_k, swept.plan.ks
+    # Where half as many neighbors do as well, the curve has flattened out.
+    is_rising = 2 * min(outcome.plateau) > k
+    if len(ks) > 1 and k == ks[-1] < swept.splits.n_training.min() and is_rising:
+        yield f"k = {k} is the largest k tried, so a larger one may do better. Raise k_max."
+    if len(ks) > 1 and k == ks[0] > 1:
+        yield f"k = {k} is the smallest k tried, so a smaller one may do better. Lower k_min."
+
+
+def _no_better_than_baseline(plan: Plan, outcome: Outcome) -> Iterator[str]:
+    score = outcome.score
+    if score.merit(np.array(outcome.interval)).min() > score.merit(outcome.baseline):
+        return
+    advice = "Add rows, or columns that bear on the target"
+    if not plan.learns:
+        advice = f"Try the learned and adjusted variants, or a{advice[1:]}"
+    yield (
+        f"The estimate, {score.text(outcome.estimate)}, is not clearly better than "
+        f"{outcome.baseline_words}, {score.text(outcome.baseline)}. {advice}, before relying on "
+        "these predictions."
+    )
+
+
+def _class_sizes(dataset: Dataset, plan: Plan, outcome: Outcome) -> Iterator[str]:
+    if not isinstance(target := dataset.target, Classes):
+        return
+    sizes, names = target.sizes, target.names
+    if rare := [f"{names[c]} ({count(sizes[c], 'row')})" for c in np.flatnonzero(sizes < _RARE)]:
+        yield (
+            f"Some classes are too rare to learn or to score well: {listing(rare)}. "
+            "Add rows of them, or merge them with a related class."
+        )
+    is_heeded = target.costs or plan.method.class_weight or not outcome.score.pools_classes
+    if sizes.max() >= _IMBALANCED * sizes.min() and not is_heeded:
+        advice = (
+            "To rank rows, choose k by roc_auc; to catch more, give its cost in class_weight."
+            if len(names) == 2
+            else "If they matter, choose k by balanced_accuracy and set class_weight to balanced."
+        )
+        yield (
+            f"The classes are imbalanced: {names[sizes.argmax()]} has {count(sizes.max(), 'row')} "
+            f"and {names[sizes.argmin()]} has {sizes.min():,}, so accuracy hides mistakes on the "
+            f"small one{'s' * (len(names) > 2)}. {advice}"
+        )
+
+
+def _giveaways(dataset: Dataset) -> Iterator[str]:
+    if names := giveaway_columns(dataset):
+        yield (
+            f"One column alone gives the label away: {listing(names)}. If it is not known until "
+            "the label is, the score is too good to be true, so drop it."
+        )
+
+
+def _squeezed_columns(dataset: Dataset, plan: Plan) -> Iterator[str]:
+    if plan.learns or plan.method.scale not in ("minmax", "standard"):
+        return
+    found = []
+    for feature, column in zip(dataset.features, dataset.values.T, strict=True):
+        known = np.sort(column[~np.isnan(column)])
+        if feature.is_number and len(known) >= 10:
+            trim = max(len(known) // 1000, min(len(known) // 50, 5), 1)
+            low, high = known[trim], known[-1 - trim]
+            if 0 < high - low < (known[-1] - known[0]) / 10:
+                outlier = known[0] if low - known[0] > known[-1] - high else known[-1]
+                found.append(f"{feature.name} ({outlier:g}, against {low:g} to {high:g})")
+    if found:
+        yield (
+            "An outlier squeezes the other rows into under a tenth of a column's scale, so the "
+            f"column barely counts: {listing(found, most=3)}. Correct the value if it is wrong, "
+            "or use the learned variant or robust scaling."
+        )
+
+
+def _hamming_on_measurements(dataset: Dataset, plan: Plan) -> Iterator[str]:
+    if all(candidate.distance != "hamming" for candidate in plan.candidates):
+        return
+    names = [
+        feature.name
+        for feature, column in zip(dataset.features, dataset.values[:_SAMPLE].T, strict=True)
+        if feature.is_number and len(np.unique(column)) > 10
+    ]
+    if names:
+        yield (
+            "The hamming distance only asks whether two values are equal, so it throws away how "
+            f"close these measurements are: {listing(names, most=3)}. Use euclidean or manhattan."
+        )
+
+
+def _flattering_splits(swept: Swept, outcome: Outcome) -> Iterator[str]:
+    """Score the winner again on splits that heed each link which the user overruled."""
+    score, candidate = outcome.score, outcome.candidate
+    for kind in ("group", "time"):
+        link = getattr(swept.dataset, kind)
+        if link is None or link.is_heeded:
+            continue
+        dataset = replace(swept.dataset, **{kind: replace(link, is_heeded=True)})
+        try:
+            splits = draw_splits(dataset, SplitParams(), VARIANTS[candidate.variant].is_learned)
+        except InputError:  # Too few groups or times to say.
+            continue
+        plan = swept.plan.only(candidate, [min(outcome.best_k, int(splits.n_training.min()))])
+        tallies, _ = sweep(dataset, splits, plan, False, swept.n_jobs, swept.scheduler)
+        honest = float(tallies.scores(score).mean())
+        if score.merit(outcome.mean - honest) <= max(outcome.standard_error, abs(honest) / 100):
+            continue
+        if kind == "time":
+            tie, rows, remedy = f"rows near in {link.column} are alike", "later rows", link.column
+        elif link.column == COPIES:
+            tie, rows, remedy = "many rows are copies", "rows with no copy in training", COPIES
+        else:
+            tie, rows, remedy = f"{link.column} repeats", f"each new {link.column}", link.column
+        yield (
+            f"The splits ignore that {tie}, which flatters the {score.words}: it is "
+            f"{score.text(outcome.mean)} here, and {score.text(honest)} on {rows}. If those are "
+            f"what you will predict, set split.{kind} to {remedy}."
+        )

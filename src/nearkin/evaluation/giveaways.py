@@ -1,0 +1,40 @@
+"""Find the columns that all but state the target, as one recorded after the outcome does."""
+
+import numpy as np
+
+from nearkin.features.dataset import Dataset
+from nearkin.tables.target import Classes, Target
+
+_SAMPLE, _REACH = 5000, 3
+# A column's errors, over those of a column of noise. Below the first it is suspect whatever the
+# other columns do. Below the second, it is so if all the others stay above the third.
+_UNCANNY, _STRONG, _WEAK = 0.03, 0.2, 0.55
+_FEWEST_BY_CHANCE = 15
+
+
+def giveaway_columns(dataset: Dataset) -> list[str]:
+    rows = np.random.default_rng(0).permutation(len(dataset))
+    if dataset.group:  # A group's rows would vouch for each other.
+        rows = rows[np.sort(np.unique(dataset.group.codes[rows], return_index=True)[1])]
+    sample = dataset.take(rows[:_SAMPLE])
+    if len(sample) <= 4 * _REACH or len(dataset.features) < 2:
+        return []
+    by_chance = _misses(sample.target)
+    if np.count_nonzero(by_chance) < _FEWEST_BY_CHANCE:
+        return []
+    orders = np.argsort(sample.values.T, axis=1, kind="stable")
+    errors = np.array([_misses(sample.target.take(order)).sum() for order in orders])
+    errors = errors / by_chance.sum()
+    is_strong = errors <= _STRONG
+    stands_out = not is_strong.all() and errors[~is_strong].min() > _WEAK and is_strong.sum() <= 3
+    found = np.flatnonzero(is_strong if stands_out else errors <= _UNCANNY)
+    return [dataset.features[j].name for j in found]
+
+
+def _misses(target: Target) -> np.ndarray:
+    """Return how far each row is missed by the rows on either side of it."""
+    windows = np.lib.stride_tricks.sliding_window_view(target.values, 2 * _REACH + 1)
+    own = windows[:, _REACH]
+    if isinstance(target, Classes):
+        return (windows == own[:, None]).sum(axis=1) <= _REACH
+    return abs(own - (windows.sum(axis=1) - own) / (2 * _REACH))

@@ -1,0 +1,46 @@
+"""The small tables that DVC plots, and that users open."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from nearkin.evaluation.findings import Findings, class_scores
+from nearkin.tables.feature import Feature
+
+Columns = dict[str, np.ndarray]
+
+
+def class_table(findings: Findings) -> Columns:
+    return {"class": _inert(findings.classes)} | class_scores(findings.best_confusion)
+
+
+def confusion_table(findings: Findings) -> Columns:
+    """A row for each cell that is not zero."""
+    classes, (actual, predicted) = _inert(findings.classes), np.nonzero(findings.best_confusion)
+    counts = findings.best_confusion[actual, predicted]
+    return {"actual": classes[actual], "predicted": classes[predicted], "count": counts}
+
+
+def feature_table(findings: Findings, features: Iterable[Feature]) -> Columns:
+    order = np.argsort(-findings.importances, kind="stable")
+    names = _inert(feature.name for feature in features)
+    return {"feature": names[order], "share": findings.importances[order].round(6)}
+
+
+def chart_table(findings: Findings) -> Columns:
+    charts = findings.charts
+    sizes = [len(chart.x) for chart in charts]
+    titles = _inert(f"{chart.title}: {chart.y_name}, by {chart.x_name}" for chart in charts)
+    return {
+        "chart": titles.repeat(sizes),
+        "mark": np.repeat(["line" if chart.is_line else "point" for chart in charts], sizes),
+        "x": np.concatenate([chart.x for chart in charts]),
+        "y": np.concatenate([chart.y for chart in charts]),
+    }
+
+
+def _inert(texts: Iterable[str]) -> np.ndarray:
+    """DVC pastes these into a script in its page, which `</script` would end."""
+    pattern, joined = r"(?i)<(?=/?script|!--)", "<\N{WORD JOINER}"
+    return np.array([re.sub(pattern, joined, text) for text in texts], object)

@@ -1,0 +1,150 @@
+"""Turn neighbors into predictions: a vote for classes, and a mean for numbers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.neighbors.average import Outputs, average
+from nearkin.neighbors.confirm import QUERY, Neighbors
+from nearkin.neighbors.points import count_rows, point_means
+from nearkin.neighbors.search import Index
+from nearkin.neighbors.vote import Voters, shift_vote, vote
+from nearkin.neighbors.weigh import Weighting
+from nearkin.tables.target import Classes, Predictions, Target
+
+
+class Found(NamedTuple):
+    """Some requests and their neighbors."""
+
+    neighbors: Neighbors
+    requests: np.ndarray
+    ks: np.ndarray
+    query_trends: np.ndarray | None  # (n_queries, n_outputs)
+
+    @property
+    def trends(self) -> np.ndarray:
+        """The trend (n_requests, 1, n_outputs) at each request's query."""
+        assert self.query_trends is not None
+        return self.query_trends[self.requests[:, QUERY], None]
+
+
+class Combiner(ABC):
+    def __init__(
+        self,
+        index: Index,
+        target: Target,
+        counted: np.ndarray,
+        trends: np.ndarray | None,
+        balanced: bool,
+    ) -> None:
+        """`counted` (n_rows, n_subsets) and `trends` (n_rows, n_outputs) are by indexed row."""
+        self._index, self._target, self._counted = index, target, counted
+        self._trends, self._balanced = trends, balanced
+
+    @staticmethod
+    @abstractmethod
+    def merged_by(target: Target) -> np.ndarray | None:
+        """Return what equal rows must also share to become one point."""
+
+    @abstractmethod
+    def combine(
+        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+    ) -> list[Predictions]:
+        """Return predictions (n_requests, n_ks), for each of `adjusted` with or without it."""
+
+    @abstractmethod
+    def from_trend(self, trends: np.ndarray) -> Predictions:
+        """Return what a trend (n, n_outputs) would predict with no neighbors."""
+
+    def _outputs(self, by_row: np.ndarray) -> Outputs:
+        index = self._index
+        means = point_means(index.point_of_row, self._counted, len(index.rows), by_row)
+        return Outputs(means, index.rows, by_row)
+
+
+class Election(Combiner):
+    _target: Classes
+
+    @staticmethod
+    def merged_by(target: Target) -> np.ndarray:
+        return target.values
+
+    def combine(
+        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+    ) -> list[Predictions]:
+        neighbors, requests, ks, _ = found
+        with_shares = detailed or any(adjusted)
+        results = {False: vote(neighbors, requests, self._voters, ks, weighting, with_shares)}
+        if any(adjusted):
+            theirs = average(neighbors, requests, self._trend_outputs, ks, weighting)
+            weights = class_weights(self._target, self._balanced)
+            results[True] = shift_vote(*results[False], found.trends - theirs, weights)
+        details = slice(None if detailed else 0)
+        return [Predictions(results[a][0], results[a][1][..., details]) for a in adjusted]
+
+    def from_trend(self, trends: np.ndarray) -> Predictions:
+        return Predictions((trends * class_weights(self._target, self._balanced)).argmax(1), trends)
+
+    @cached_property
+    def _voters(self) -> Voters:
+        labels, rows = self._target.values, self._index.rows
+        sizes = count_rows(labels.astype(np.int64), self._counted, len(self._target.names))
+        sizes = sizes.T.astype(np.int64, order="C")
+        return Voters(labels[rows], rows, labels, sizes, self._target.class_weights, self._balanced)
+
+    @cached_property
+    def _trend_outputs(self) -> Outputs:
+        assert self._trends is not None
+        return self._outputs(self._trends)
+
+
+class Appraisal(Combiner):
+    @staticmethod
+    def merged_by(target: Target) -> None:
+        """Equal rows tie, so their mean stands for them all."""
+
+    def combine(
+        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+    ) -> list[Predictions]:
+        results = []
+        for is_adjusted in adjusted:
+            outputs, center = self._answers(is_adjusted, detailed)
+            means = average(found.neighbors, found.requests, outputs, found.ks, weighting)
+            values, details = means[..., 0], means[..., :0]
+            if detailed:
+                spreads = np.sqrt(np.maximum(means[..., 1] - (values - center) ** 2, 0))
+                nearest = found.neighbors.distances[found.neighbors.starts, None]
+                details = np.stack(np.broadcast_arrays(spreads, nearest), axis=-1)
+            results.append(
+                Predictions(values + found.trends[..., 0] if is_adjusted else values, details)
+            )
+        return results
+
+    def from_trend(self, trends: np.ndarray) -> Predictions:
+        return Predictions(trends[:, 0], trends[:, :0])
+
+    @cached_property
+    def _prepared(self) -> dict[tuple[bool, bool], tuple[Outputs, float]]:
+        return {}
+
+    def _answers(self, is_adjusted: bool, detailed: bool) -> tuple[Outputs, float]:
+        """Return the targets, less their trend if adjusted, and their squares about a center."""
+        if (is_adjusted, detailed) not in self._prepared:
+            answers = self._target.values[:, None]
+            if is_adjusted and self._trends is not None:
+                answers = answers - self._trends
+            center = float(np.median(answers)) if detailed else 0.0
+            by_row = np.hstack([answers, (answers - center) ** 2]) if detailed else answers
+            self._prepared[is_adjusted, detailed] = self._outputs(by_row), center
+        return self._prepared[is_adjusted, detailed]
+
+
+COMBINERS: dict[str, type[Combiner]] = {"classes": Election, "numbers": Appraisal}
+
+
+def class_weights(target: Classes, balanced: bool) -> np.ndarray:
+    """Return what each class's chance is multiplied by, to decide between them."""
+    return target.class_weights / (np.maximum(target.sizes, 1) if balanced else 1)

@@ -1,0 +1,95 @@
+"""Training rows, indexed under one distance: what every prediction is made from."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nearkin.features.dataset import Dataset
+from nearkin.geometry.geometry import Geometry
+from nearkin.geometry.sphere import Sphere
+from nearkin.model.combine import COMBINERS, Found
+from nearkin.neighbors.distance import Distance, factors_for
+from nearkin.neighbors.search import Index
+from nearkin.neighbors.weigh import Weighting
+from nearkin.params.choices import VARIANTS
+from nearkin.params.sections import Candidate, Method
+from nearkin.tables.target import Predictions
+
+
+class Subsets(NamedTuple):
+    """Several sets of training rows in one index, for the plain variant and any norm."""
+
+    counted: np.ndarray  # (n_rows, n_subsets)
+    factors: np.ndarray  # (n_scalings, n_features)
+
+
+class References:
+    def __init__(
+        self,
+        dataset: Dataset,
+        complete: np.ndarray,
+        geometry: Geometry,
+        candidates: Sequence[Candidate],
+        method: Method,
+        k_max: int,
+        subsets: Subsets | None = None,
+    ) -> None:
+        """Index `complete`, the dataset's rows without gaps, for candidates of one distance."""
+        self._geometry, self._is_category = geometry, dataset.is_category
+        self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
+        # Where nothing could be learned there is no trend, and nothing to adjust by.
+        has_trend = geometry.trend is not None
+        self._adjusted = [VARIANTS[each.variant].is_adjusted and has_trend for each in candidates]
+
+        name, space = candidates[0].distance, geometry.space(complete, dataset.is_category)
+        self._sphere = Sphere(space, dataset, geometry, method.scale) if name == "cosine" else None
+        if self._sphere:
+            space = self._sphere.project(space, are_queries=False)
+        counted, factors = subsets or (np.ones((len(complete), 1), np.bool_), space.factors[None])
+        combiner = COMBINERS[dataset.target.task]
+        self.index = Index(
+            space.coordinates,
+            factors_for(name, factors),
+            Distance.named(name, candidates[0].p, space.is_category),
+            counted,
+            combiner.merged_by(dataset.target),
+            # One more is the horizon, and another may be left out.
+            unmerged=k_max + 2 if method.ties == "first" else 0,
+        )
+        balanced = method.class_weight == "balanced"
+        trends = self.trends(complete)
+        self.combiner = combiner(self.index, dataset.target, counted, trends, balanced)
+
+    @property
+    def columns_of_axes(self) -> np.ndarray:
+        """The feature that each coordinate comes from. Any further coordinates come from none."""
+        columns = self._geometry.columns_of_axes()
+        return columns[self._sphere.axes] if self._sphere else columns
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        """Return the coordinates of queries that have no gaps."""
+        space = self._geometry.space(values, self._is_category)
+        return (self._sphere.project(space, True) if self._sphere else space).coordinates
+
+    def trends(self, values: np.ndarray) -> np.ndarray | None:
+        trend = self._geometry.trend
+        return trend.strength * trend.of(values) if trend and any(self._adjusted) else None
+
+    def search(
+        self, queries: np.ndarray, trends: np.ndarray | None, requests: np.ndarray, ks: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Found]]:
+        """Yield the neighbors of placed queries, in parts, each with its requests' positions."""
+        needs_horizon = any(weighting.tapered for weighting in self._weightings)
+        for part, neighbors in self.index.search(queries, requests, int(ks[-1]), needs_horizon):
+            yield part, Found(neighbors, requests.take(part, axis=0), ks, trends)
+
+    def combine(self, found: Found, detailed: bool) -> list[Predictions]:
+        """Return each candidate's predictions (n_requests, n_ks)."""
+        results: dict[int, Predictions] = {}
+        for weighting in dict.fromkeys(self._weightings):
+            mine = [at for at, other in enumerate(self._weightings) if other == weighting]
+            adjusted = [self._adjusted[at] for at in mine]
+            combined = self.combiner.combine(found, weighting, adjusted, detailed)
+            results.update(zip(mine, combined, strict=True))
+        return [results[at] for at in range(len(results))]

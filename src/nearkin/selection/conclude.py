@@ -1,0 +1,83 @@
+"""Draw the conclusion from a sweep's tallies, with no further search."""
+
+import math
+
+import numpy as np
+
+from nearkin.base.scores import SCORES, Score, tidy
+from nearkin.features.dataset import Dataset
+from nearkin.params.sections import SelectParams
+from nearkin.selection.choose import choose, pick
+from nearkin.selection.estimate import estimate, expected_mix
+from nearkin.selection.outcome import Costs, Outcome
+from nearkin.selection.splits import Splits
+from nearkin.selection.tallies import GUESS, LAST_TIME, Tallies
+from nearkin.tables.target import Classes
+
+
+def conclude(dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectParams) -> Outcome:
+    target, plan = dataset.target, tallies.plan
+    score = target.score(params.score)
+    choice = choose(tallies, splits, score, params.rule)
+
+    def mean_of(score: Score) -> float:
+        return _mean(score.of(tallies.by_split[score.tally][:, choice.candidate, choice.k]))
+
+    def rivals_by(score: Score) -> dict[str, float]:
+        means = map(_mean, score.of(tallies.of_rivals[score.tally])[..., 0].T)
+        return dict(zip(tallies.rivals, means, strict=True))
+
+    mix = (
+        expected_mix(tallies.by_split[score.tally], target.strata) if score.pools_classes else None
+    )
+    if mix is not None and dataset.times is not None:  # Such splits are not stratified.
+        mix = np.ones_like(mix)
+    by_bundle = tallies.by_bundle[score.tally]
+    expected = estimate(by_bundle, score, choice.margin, splits.n_validated_units, mix)
+
+    ladder, means = rivals_by(score), tallies.scores(score).mean(axis=0)
+    for variant in plan.variants:
+        own = means[[candidate.variant == variant for candidate in plan.candidates]]
+        ladder[variant] = tidy(own[pick(score.merit(own))])
+    simple = [name for name in (GUESS, LAST_TIME) if name in ladder]
+    baseline = max(simple, key=lambda name: float(score.merit(ladder[name])))
+
+    costs = None
+    if isinstance(target, Classes) and target.costs:
+        accuracy = SCORES["accuracy"]
+        right = expected.value if score is accuracy else mean_of(accuracy)
+        costs = _costs(target.take(splits.validations[0]), right, rivals_by(accuracy)[GUESS])
+    return Outcome(
+        task=target.task,
+        candidate=plan.candidates[choice.candidate],
+        best_k=plan.ks[choice.k],
+        headline={name: mean_of(SCORES[name]) for name in target.headline},
+        score_name=score.name,
+        rule=params.rule,
+        mean=mean_of(score),
+        standard_error=tidy(choice.standard_error),
+        plateau=np.array(plan.ks)[choice.plateau].tolist(),
+        estimate=tidy(expected.value),
+        interval=(tidy(expected.low), tidy(expected.high)),
+        baseline=ladder[baseline],
+        baseline_words=target.guess_words if baseline == GUESS else "saying the same as last time",
+        ladder=ladder,
+        costs=costs,
+    )
+
+
+def _mean(scores: np.ndarray) -> float:
+    return tidy(math.fsum(scores) / len(scores))
+
+
+def _costs(truth: Classes, right: float, right_by_guessing: float) -> Costs:
+    """Turn accuracies into costs. Their tallies already weigh each row by its class's cost."""
+    weights = truth.class_weights
+    at_stake, has_cutoff = weights[truth.values].mean(), len(weights) == 2
+    return Costs(
+        expected=tidy(at_stake * (1 - right)),
+        baseline=tidy(at_stake * (1 - right_by_guessing)),
+        fixed_answer=truth.names[(truth.sizes * weights).argmax()],
+        sought=truth.names[truth.positive] if has_cutoff else None,
+        cutoff=tidy(1 - weights[truth.positive] / weights.sum()) if has_cutoff else None,
+    )

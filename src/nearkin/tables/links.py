@@ -1,0 +1,122 @@
+"""Find what ties rows together: a shared subject, nearness in time, or being copies.
+
+Rows that are tied like this resemble each other more than new rows will. A split that parts them
+would flatter the model.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+# What `split.group` and `split.time` may say in place of a column's name.
+COPIES, ROW_ORDER = "duplicates", "row"
+
+_LEAST_COPIES = 0.05
+# Chance gives a z-score this high about once in three million tests.
+_SURE = 5
+
+
+@dataclass(frozen=True)
+class Link:
+    column: str  # its name, or COPIES or ROW_ORDER
+    codes: np.ndarray  # (n_rows,) int64: each row's group, or the rank of its time
+    is_guessed: bool = False
+    is_heeded: bool = True  # False if it was found, and the user overruled it
+
+    @property
+    def names_subjects(self) -> bool:
+        return self.column != COPIES
+
+
+def group_codes(codes: np.ndarray) -> np.ndarray:
+    """Give each row with a gap, coded below 0, a group of its own."""
+    is_gap = codes < 0
+    return np.where(is_gap, codes.max() + np.cumsum(is_gap), codes).astype(np.int64)
+
+
+def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
+    """Number the different keys from 0, in a way that no change of names or units alters."""
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[codes]
+
+
+def copies_link(values: np.ndarray, setting: Any) -> Link | None:
+    """Return the groups of identical rows, if `setting` asks or the rows' repeats are unnatural.
+
+    `setting` is COPIES, or None to decide, or False to note the copies and not heed them.
+    """
+    if setting != COPIES and not _has_copies(values):
+        return None
+    codes = in_order_of_appearance(_row_hashes(values))
+    return Link(COPIES, codes, setting != COPIES, setting is not False)
+
+
+def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
+    """Tell whether rows near in time are alike in any of `columns`, beyond chance.
+
+    Short runs of time show neighbors that are alike, and long ones a slow drift.
+    """
+    sizes = np.bincount(times)
+    n_earlier = (np.cumsum(sizes) - sizes)[times]
+    lengths = {4, 16, max(len(times) // 10, 4)}
+    return any(_are_alike(n_earlier // length, columns) for length in lengths)
+
+
+def _are_alike(groups: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
+    """Tell whether any of `columns` varies between groups beyond chance.
+
+    This is an analysis of variance on ranks, so neither outliers nor row order matter.
+    """
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    n_between, n_within = len(sizes) - 1, len(groups) - len(sizes)
+    for column in columns if n_between and n_within else ():
+        _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+        # A few unusual rows could fall together by chance.
+        if len(groups) - counts.max() < 10:
+            continue
+        ranks = (np.cumsum(counts) - (counts + len(groups)) / 2)[codes]
+        total, between = ranks @ ranks, (np.bincount(groups, ranks) ** 2 / sizes).sum()
+        f_ratio = (between / n_between) / max((total - between) / n_within, 1e-9 * total)
+        # Paulson's normal approximation to the F distribution.
+        root, a, b = f_ratio ** (1 / 3), 2 / (9 * n_between), 2 / (9 * n_within)
+        if ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) > _SURE:
+            return True
+    return False
+
+
+def _has_copies(values: np.ndarray) -> bool:
+    """Tell whether rows repeat far more often than they would with each column shuffled."""
+    if _repeated_share(values[:, 0]) < _LEAST_COPIES:
+        return False
+    repeated = _repeated_share(_row_hashes(values))
+    if repeated < _LEAST_COPIES:
+        return False
+    shuffled = np.random.default_rng(0).permuted(np.sort(values, axis=0), axis=0)
+    by_nature = _repeated_share(_row_hashes(shuffled))
+    # Columns that go together repeat more than shuffled ones do, so the margin is wide.
+    return by_nature < repeated / 10 and (repeated - by_nature) * len(values) >= 5
+
+
+def _repeated_share(keys: np.ndarray) -> float:
+    """Return the share of keys that have an equal. Gaps are equal."""
+    ordered = np.sort(keys)
+    same = (ordered[1:] == ordered[:-1]) | (ordered[:-1] != ordered[:-1])
+    return np.count_nonzero(np.append(same, False) | np.append(False, same)) / len(keys)
+
+
+def _row_hashes(values: np.ndarray) -> np.ndarray:
+    """Return 64 bits a row, equal for equal rows."""
+    salts = np.random.default_rng(0).integers(0, 2**63, values.shape[1], np.uint64) * 2 + 1
+    hashes = np.empty(len(values), np.uint64)
+    step = 2**15 // values.shape[1] + 1
+    for start in range(0, len(values), step):
+        # This makes one value of all gaps, and one of both zeros.
+        bits = (np.fmin(values[start : start + step], np.inf) + 0.0).view(np.uint64)
+        bits ^= bits >> 32
+        bits *= salts
+        bits ^= bits >> 29
+        hashes[start : start + step] = np.einsum("ij->i", bits)
+    return hashes

@@ -1,0 +1,35 @@
+"""Reach a sweep's own predictions, which the public API keeps to itself."""
+
+import numpy as np
+
+from nearkin.features.dataset import Dataset
+from nearkin.params.sections import Params
+from nearkin.selection.plan import make_plan
+from nearkin.selection.sweep import predict_validations
+from nearkin.tables.feature import Feature
+from nearkin.tables.target import Classes, Numbers
+
+
+def dataset_of(labels, values=None, categorical=(), **links):
+    """Labels that are floats are numbers, and any others are classes."""
+    labels = np.array(list(labels))
+    names, codes = np.unique(labels, return_inverse=True)
+    target = Classes(codes.astype(np.int32), tuple(map(str, names)))
+    values = np.arange(len(codes), dtype=float)[:, None] if values is None else values
+    features = tuple(
+        Feature(f"x{j}", "category", tuple("0123456789")) if j in categorical else Feature(f"x{j}")
+        for j in range(values.shape[1])
+    )
+    return Dataset(
+        features, values, Numbers(labels) if labels.dtype.kind == "f" else target, **links
+    )
+
+
+def predictions_of(dataset, splits, ks, scale="minmax", distance=None, **sweep):
+    """Return the predictions (n_candidates, n_validations, n_ks)."""
+    params = Params(
+        load={"path": "", "target": None},
+        scale={"method": scale},
+        sweep={"distances": distance, **sweep},
+    )
+    return predict_validations(dataset, splits, make_plan(dataset, splits, params, ks)).values

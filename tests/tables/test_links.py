@@ -1,0 +1,103 @@
+"""Which columns of a file are taken to tie its rows together."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nearkin import InputError
+
+DAYS = pd.date_range("2019-11-20", periods=300)
+SPELLINGS = [
+    "%Y-%m-%d",
+    "%Y/%m/%d %H:%M",
+    "%Y-%m-%dT%H:%M:%SZ",
+    "%d/%m/%Y",
+    "%m/%d/%y",
+    "%m/%d/%Y %I:%M %p",
+    "%d.%m.%Y",
+    "%d-%b-%y",
+    "%d %B %Y",
+    "%b %d, %Y",
+    "%a, %d %b %Y",
+    "%Y%m%d",
+]
+
+
+def series(memory, **columns):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(300, 2))
+    x, y = (memory * noise.cumsum(axis=0) + noise).round(3).T
+    frame = pd.DataFrame({**columns, "x": x, "y": y}).sample(frac=1, random_state=0)
+    return frame.to_csv(index=False), frame.index
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_dates_order_the_rows_where_near_ones_are_alike(load, spelling):
+    text, order = series(1, when=DAYS.strftime(spelling))
+    table = load(text)
+    assert (table.time.column, table.time.is_heeded) == ("when", True)
+    assert table.time.codes.tolist() == order.tolist()
+    assert not load(text, time=False).time.is_heeded
+
+
+def test_a_date_that_means_nothing_changes_nothing(load):
+    text, order = series(0, when=DAYS)
+    assert load(text).time is None
+    assert load(text, time="when").time.codes.tolist() == order.tolist()
+
+
+def test_a_named_time_may_be_a_number_or_the_order_of_the_rows(load):
+    text, order = series(0, week=np.arange(300) // 7)
+    table = load(text, time="week")
+    assert table.time.codes.tolist() == (order // 7).tolist()
+    assert [feature.name for feature in table.features] == ["x"]
+    assert load(text, time="row").time.codes.tolist() == list(range(300))
+
+
+@pytest.mark.parametrize("time", [None, "when"])
+def test_an_unreadable_date_is_named(load, time):
+    text, _ = series(1, when=["2020-02-31", *DAYS[1:].strftime("%Y-%m-%d")])
+    with pytest.raises(InputError, match="column when: '2020-02-31' is not a date"):
+        load(text, time=time)
+
+
+def visits(name, ids):
+    rng = np.random.default_rng(0)
+    born = rng.normal(size=50).round(4).repeat(6)
+    return series(0, **{name: np.repeat(ids, 6), "born": born})[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids"),
+    [
+        ("patient_id", np.arange(1000, 1050)),
+        ("id", np.arange(50)),
+        ("Subject", [f"S{n}" for n in range(50)]),
+        ("storeID", np.arange(50)),
+        ("who", [f"P-{n:03}" for n in range(50)]),
+    ],
+)
+def test_an_identifier_that_repeats_is_a_group_and_no_feature(load, name, ids):
+    table = load(visits(name, ids))
+    assert (table.group.column, table.group.is_heeded) == (name, True)
+    assert set(np.bincount(table.group.codes)) == {6}
+    assert name not in [feature.name for feature in table.features]
+
+    kept = load(visits(name, ids), keep=[name])
+    assert not kept.group.is_heeded
+    assert name in [feature.name for feature in kept.features]
+    assert not load(visits(name, ids), group=False).group.is_heeded
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"store_id": np.arange(300) % 5},
+        {"patient_age": np.arange(300) % 50},
+        {"zip": [f"z{n % 50}" for n in range(300)]},
+    ],
+)
+def test_a_category_or_a_measurement_that_repeats_stays_a_feature(load, column):
+    table = load(series(0, **column)[0])
+    assert table.group is None
+    assert table.features[0].name in column

@@ -3,8 +3,11 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.model_selection import KFold
 
-from nearkin import KNNRegressor
+from nearkin import KNNRegressor, sweep_k
+from nearkin.features.scale import fit_factors_by_split
+from nearkin.tables.feature import Feature
 
 
 def tight_clusters(rng, n, d):
@@ -41,3 +44,36 @@ def test_no_neighbor_is_lost_to_whole_numbers(kind, n_columns, seeds):
         model = KNNRegressor(6, scale="none").fit(train, np.arange(1400))
         expected = np.sort(cdist(queries, train), axis=1)[:, :6]
         np.testing.assert_allclose(model.kneighbors(queries)[0], expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("scale", ["minmax", "standard"])
+@pytest.mark.parametrize(("n_columns", "n_folds"), [(13, 3), (100, 2), (100, 5), (200, 12)])
+@pytest.mark.parametrize("kind", [tight_clusters, clipped, on_half_steps])
+def test_each_fold_is_searched_under_its_own_scaling(kind, n_columns, n_folds, scale, seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        values, y = kind(rng, 700, n_columns), rng.normal(size=700)
+        # An outlier shrinks its column in all the folds but one.
+        values[rng.integers(0, 700, n_columns // 2), np.arange(n_columns // 2)] *= 40
+        folds = list(KFold(n_folds, shuffle=True, random_state=seed).split(values))
+        expected = []
+        for train, validate in folds:
+            spreads = (np.ptp if scale == "minmax" else np.std)(values[train], axis=0)
+            distances = cdist(values[validate] / spreads, values[train] / spreads)
+            said = y[train][np.argsort(distances, axis=1)[:, :6]].mean(axis=1)
+            expected.append(abs(said - y[validate]).mean())
+        found = sweep_k(values, y, [6], folds, scale=scale).scores.mae
+        np.testing.assert_allclose(found, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("n_rows", [3, 40, 5000])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_each_splits_range_is_that_of_its_training_rows(n_rows, is_sorted, seeds):
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        values = rng.standard_cauchy((n_rows, 4))
+        values = np.sort(values, axis=0) if is_sorted else values
+        train = rng.random((n_rows, 4)) < [0.0, 0.01, 0.5, 0.9]
+        train[1:3] = True
+        factors = fit_factors_by_split(values, train, [Feature(name) for name in "abcd"], "minmax")
+        assert (factors == [1 / np.ptp(values[rows], axis=0) for rows in train.T]).all()

@@ -40,6 +40,9 @@ def fit_factors_by_split(
     map_: Callable[..., Iterable[Any]] = map,
 ) -> np.ndarray:
     """Return what `fit_factors` gives on the rows in each column of `train` (n_rows, n_splits)."""
+    if method in ("minmax", "none"):
+        ranges = _ranges_by_split(values, train)
+        return _factors(ranges, ranges, features, method)
     fitted = map_(lambda rows: _spreads(values.compress(rows, axis=0), method), list(train.T))
     spreads, ranges = np.array(list(fitted)).swapaxes(0, 1)
     return _factors(spreads, ranges, features, method)
@@ -102,6 +105,27 @@ def _spreads(values: np.ndarray, method: str) -> tuple[np.ndarray, np.ndarray]:
     else:
         spreads = ranges
     return spreads, ranges
+
+
+def _ranges_by_split(values: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Return the ranges (n_splits, n_columns) of values without gaps, in about one pass.
+
+    A sample gives each split a first range, and only the few cells outside those can widen it.
+    """
+    step = max(int(len(values) ** 0.5) // 8, 1)
+    sample, ends = values[::step], []
+    for rows in train.T:
+        sampled = sample.compress(rows[::step], axis=0)
+        ends.append(extremes(sampled if len(sampled) else values[[rows.argmax()]]))
+    lows, highs = np.array(ends).swapaxes(0, 1)
+    rows, columns = np.divmod(
+        np.flatnonzero((values < lows.max(axis=0)) | (values > highs.min(axis=0))), values.shape[1]
+    )
+    cells = values[rows, columns]
+    for low, high, trains in zip(lows, highs, train[rows].T, strict=True):
+        np.minimum.at(low, columns[trains], cells[trains])
+        np.maximum.at(high, columns[trains], cells[trains])
+    return highs - lows
 
 
 def _factors(

@@ -1,11 +1,14 @@
 """The cosine distance, as a Euclidean one."""
 
+import math
+
 import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.features.dataset import Dataset
 from nearkin.features.scale import fit_offsets
 from nearkin.geometry.geometry import Geometry, Space
+from nearkin.neighbors.compiler import kernel, summing_helper
 
 _MOST_ONE_HOT_CELLS = 200_000_000
 
@@ -38,13 +41,48 @@ class Sphere:
     def project(self, space: Space, are_queries: bool) -> Space:
         """A row of zeros has no direction. It gets one of its own, at right angles to all."""
         coordinates, factors, _ = space
-        numbers = coordinates.take(self._numbers, axis=1)
-        numbers -= self._offsets
-        numbers *= factors[self._numbers]
-        one_hot = [(coordinates[:, [j]] == codes) * factors[j] for j, codes in self._codes.items()]
-        rows = np.hstack([numbers, *one_hot, np.zeros((len(numbers), 2))])
-        largest = np.maximum(rows.max(axis=1), -rows.min(axis=1))
-        rows[largest == 0, -1 - are_queries] = 1
-        rows /= np.where(largest > 0, largest, 1)[:, None]
-        rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+        rows, first = np.empty((len(coordinates), len(self.axes) + 2)), len(self._numbers)
+        for j, codes in self._codes.items():
+            rows[:, first : first + len(codes)] = (coordinates[:, [j]] == codes) * factors[j]
+            first += len(codes)
+        scales = factors[self._numbers]
+        _project(coordinates, self._numbers, self._offsets, scales, -1 - are_queries, rows)
         return Space(rows, np.ones(rows.shape[1]), np.zeros(rows.shape[1], np.bool_))
+
+
+@kernel
+def _project(
+    coordinates: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    scales: np.ndarray,
+    spare: int,
+    rows: np.ndarray,
+) -> None:
+    """Begin each of `rows` with its scaled numbers, and then shorten it to a length of 1.
+
+    The categories are already in place. A row of zeros gets a 1 in the column `spare`.
+    """
+    for at in range(len(rows)):
+        row, given = rows[at], coordinates[at]
+        for j in range(len(columns)):
+            row[j] = (given[np.uint64(columns[j])] - offsets[j]) * scales[j]
+        row[-2] = row[-1] = 0
+        if not 1e-280 < _sum_of_squares(row) < 1e280:
+            largest = 0.0
+            for value in row:
+                largest = max(largest, abs(value))
+            for j in range(len(row) if largest else 0):
+                row[j] /= largest
+            row[spare] = largest == 0
+        shrink = 1 / math.sqrt(_sum_of_squares(row))
+        for j in range(len(row)):
+            row[j] *= shrink
+
+
+@summing_helper
+def _sum_of_squares(row: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(row)):
+        total += row[j] * row[j]
+    return total

@@ -11,13 +11,15 @@ from nearkin.neighbors.lanes import WIDTH, aligned, count_bits, first_bits, load
 from nearkin.neighbors.packed import Packed
 from nearkin.neighbors.tree import BOXED
 
+_FIRST_STEP = 1 << 22  # In a float's bits, this is a factor of about 1.4.
+
 
 class Probes(NamedTuple):
     """Queries as the search sees them. Where a query has a gap, its target and weight are 0."""
 
     targets: np.ndarray  # (n_queries, n_columns) float32: coordinates, weighted if of numbers
     weights: np.ndarray  # (n_queries, n_columns) float32
-    subsets: np.ndarray  # (n_queries,) int64: the column of `counts` to filter by, or -1
+    subsets: np.ndarray  # (n_queries,) int64: the subset to search in, or -1 for all points
     packed: Packed  # the weighted coordinates, if the search multiplies whole numbers
 
 
@@ -68,38 +70,33 @@ def start_batch(batch: Batch, probes: Probes, norm: Norm, first: int, size: int)
 
 
 @helper
-def keep(batch: Batch, lane: int, hits: int, start: int, counts: np.ndarray, subset: int) -> int:
-    """Add the leaf's points in `hits` to a query's candidates, if they count in its subset."""
+def keep(batch: Batch, lane: int, members: int, start: int, n_wanted: int, n_slots: int) -> None:
+    """Add those of a leaf's `members` that lie below a query's ceiling to its candidates."""
+    sums, ceilings = load(batch.sums, lane), batch.ceilings[0]
+    hits = (sums < ceilings[lane]) & members
+    if count_bits(hits) > n_slots:  # Most would be copied only to be dropped.
+        ceilings[lane] = from_bits(_bracket(batch, batch.sums[lane], 1, hits, lane, n_wanted)[1])
+        hits &= sums < ceilings[lane]
     n_kept = batch.n_kept[lane]
     while hits:
         hit = lowest_bit(hits)
         hits &= hits - 1
         batch.estimates[lane, n_kept] = batch.sums[lane, hit]
         batch.points[lane, n_kept] = start + hit
-        n_kept += subset < 0 or counts[start + hit, subset] > 0
-    return n_kept
+        n_kept += 1
+    if n_kept >= n_slots or (n_kept >= n_wanted and ceilings[lane] == math.inf):
+        n_kept = _lower_ceiling(batch, lane, n_kept, n_wanted, n_slots)
+    batch.n_kept[lane] = n_kept
 
 
 @helper
-def lower_ceiling(batch: Batch, lane: int, n_kept: int, n_wanted: int, n_slots: int) -> int:
-    """Lower a query's ceiling until about `n_wanted` points lie below it, and drop the others.
-
-    Counting is one comparison for 64 points, so bisection beats a heap. Positive floats are
-    ordered as their bits are, which ends the bisection in 31 steps at most.
-    """
-    first_run = lane * (batch.estimates.shape[1] // WIDTH)
-    too_low, ceiling, n_below = 0, bits(batch.ceilings[0, lane]), n_kept + n_slots
-    while n_below > n_wanted + n_wanted // 8 + 2 and ceiling - too_low > 1:
-        trial, n_trial = (too_low + ceiling) // 2, 0
-        for run in range((n_kept + WIDTH - 1) // WIDTH):
-            below = load(batch.estimates, first_run + run) < from_bits(trial)
-            n_trial += count_bits(below & first_bits(n_kept - run * WIDTH))
-        if n_trial < n_wanted:
-            too_low = trial
-        else:
-            ceiling, n_below = trial, n_trial
+def _lower_ceiling(batch: Batch, lane: int, n_kept: int, n_wanted: int, n_slots: int) -> int:
+    """Lower a query's ceiling until about `n_wanted` points lie below it, and drop the others."""
+    n_runs = (n_kept + WIDTH - 1) // WIDTH
+    last = first_bits(n_kept - (n_runs - 1) * WIDTH)
+    too_low, enough, n_below = _bracket(batch, batch.estimates[lane], n_runs, last, lane, n_wanted)
     # More points tie than there is room for. They all go, and the caller asks again for more.
-    limit = from_bits(ceiling if n_below < n_slots else too_low)
+    limit = from_bits(enough if n_below < n_slots else too_low)
     batch.ceilings[0, lane] = limit
     n_below = 0
     for i in range(n_kept):
@@ -108,6 +105,33 @@ def lower_ceiling(batch: Batch, lane: int, n_kept: int, n_wanted: int, n_slots: 
         batch.points[lane, n_below] = batch.points[lane, i]
         n_below += estimate < limit
     return n_below
+
+
+@helper
+def _bracket(
+    batch: Batch, estimates: np.ndarray, n_runs: int, last: int, lane: int, n_wanted: int
+) -> tuple[int, int, int]:
+    """Return the bits of a ceiling with too few below it, and of one with enough; and how many.
+
+    `last` masks the last run of `estimates`. Counting is one comparison for 64 points, so
+    bisection beats a heap. Positive floats are ordered as their bits are. The first trials stay
+    close to the query's ceiling, or if it has none, to that of the query before it.
+    """
+    too_low, enough, step = 0, bits(batch.ceilings[0, lane]), _FIRST_STEP
+    has_none = batch.ceilings[0, lane] == math.inf
+    trial = bits(batch.ceilings[0, lane - 1]) if has_none and lane else enough - step
+    n_below = (n_runs - 1) * WIDTH + count_bits(last)
+    while n_below > n_wanted + n_wanted // 8 + 2 and enough - too_low > 1:
+        trial = trial if too_low < trial < enough else (too_low + enough) >> 1
+        n_trial = count_bits((load(estimates, n_runs - 1) < from_bits(trial)) & last)
+        for run in range(n_runs - 1):
+            n_trial += count_bits(load(estimates, run) < from_bits(trial))
+        if n_trial < n_wanted:
+            too_low, trial = trial, trial + step
+        else:
+            enough, n_below, trial = trial, n_trial, trial - step
+        step += step
+    return too_low, enough, n_below
 
 
 @helper

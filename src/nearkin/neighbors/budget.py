@@ -16,11 +16,15 @@ class CandidateBudget:
         self._share = max(counted_share, 0.1)
         self._factor = 1.0
         # The first searches are small, so that little is lost before anything is learned.
-        self.trial_size = 768
+        self.trial_size = 1536
 
-    def candidates(self, k: int) -> int:
-        """Return at least as many as hold k that count, by three standard deviations."""
-        usual = (k + 2 + 3 * math.sqrt(k * (1 - self._share))) / self._share
+    def candidates(self, k: int, shared: bool) -> int:
+        """Return at least as many as hold k that count, by three standard deviations.
+
+        A search that is not `shared` among subsets finds only points that count.
+        """
+        share = self._share if shared else 1
+        usual = (k + 2 + 3 * math.sqrt(k * (1 - share))) / share
         return math.ceil(usual * self._factor)
 
     def learn(self, k: int, n_wanted: int, n_queries: int, n_unproved: int, work: int) -> None:

@@ -58,7 +58,7 @@ class Imputer:
 
     def complete(self, queries: np.ndarray, threads: Threads) -> np.ndarray:
         """Return `queries` ready to be measured: filled, and 0 in the columns that are left out."""
-        if not self._factors.all():
+        if not self._factors.all() and np.isnan(queries).any():
             queries = np.where(np.isnan(queries) & (self._factors == 0), 0, queries)
         return self.fill(queries, threads).values
 

@@ -12,7 +12,7 @@ import math
 
 import numpy as np
 
-from nearkin.neighbors.batch import Batch, Probes, bits, keep, lower_ceiling, new_batch, start_batch
+from nearkin.neighbors.batch import Batch, Probes, bits, keep, new_batch, start_batch
 from nearkin.neighbors.compiler import helper, kernel
 from nearkin.neighbors.estimates import Norm, count_shared, to_box
 from nearkin.neighbors.lanes import (
@@ -27,7 +27,7 @@ from nearkin.neighbors.lanes import (
 )
 from nearkin.neighbors.packed import Packed
 from nearkin.neighbors.scan import scan
-from nearkin.neighbors.tree import LEFT, START, STOP, TILE, Tree
+from nearkin.neighbors.tree import LEFT, START, TILE, Tree
 
 # A candidate is one int64: its estimate's bits above its point, so that sorting ranks them.
 # Each query's list ends with this point, paired with the ceiling.
@@ -36,16 +36,17 @@ _UNUSED = np.iinfo(np.int64).max
 
 
 def propose(
-    tree: Tree, packed: Packed, counts: np.ndarray, probes: Probes, norm: Norm, n_wanted: int
+    tree: Tree, packed: Packed, members: np.ndarray, probes: Probes, norm: Norm, n_wanted: int
 ) -> tuple[np.ndarray, int]:
     """Return each query's candidates, nearest first, and how many columns of leaves were scanned.
 
-    There are `n_wanted` or somewhat more, unless ties or the table's size leave fewer.
+    `members` is as `leaf_members` gives it. There are `n_wanted` or somewhat more, unless ties or
+    the table's size leave fewer.
     """
-    n_slots = n_wanted + n_wanted // 2 + 8
+    n_slots = n_wanted + n_wanted // 2 + 7
     batch = new_batch(probes, n_slots, tree.depth)
     found = np.full((len(probes.targets), n_slots), _UNUSED)
-    work = _search(tree, packed, counts, probes, norm, n_wanted, batch, found)
+    work = _search(tree, packed, members, probes, norm, n_wanted, batch, found)
     found.sort(axis=1)
     return found, work
 
@@ -54,7 +55,7 @@ def propose(
 def _search(
     tree: Tree,
     packed: Packed,
-    counts: np.ndarray,
+    members: np.ndarray,
     probes: Probes,
     norm: Norm,
     n_wanted: int,
@@ -71,6 +72,9 @@ def _search(
     for first in range(0, len(found), WIDTH):
         size = WIDTH if first + WIDTH < len(found) else len(found) - first
         start_batch(batch, probes, norm, first, size)
+        subset = probes.subsets[first]
+        for lane in range(size):
+            subset = subset if probes.subsets[first + lane] == subset else -1
         top = _push(batch, 0, 0, first_bits(size), filled(0))
         while top:
             top -= 1
@@ -80,7 +84,8 @@ def _search(
                 top = _push_children(tree, batch, norm, top, node, lanes)
                 continue
             start, number = nodes[node, START], nodes[node, TILE]
-            tile, in_leaf = tree.tiles[number], first_bits(nodes[node, STOP] - start)
+            tile, in_leaf = tree.tiles[number], members[number, subset]
+            lanes = lanes if in_leaf else 0
             lanes, n_scanned = scan(
                 tile, packed, number, in_leaf, batch, probes, norm, first, lanes
             )
@@ -91,11 +96,8 @@ def _search(
                 if norm.skip_gaps:
                     n_shared = count_shared(tile, probes.weights[first + lane])
                     store(batch.sums, lane, load(batch.sums, lane) / n_shared)
-                hits = (load(batch.sums, lane) < ceilings[0, lane]) & in_leaf
-                n_kept = keep(batch, lane, hits, start, counts, probes.subsets[first + lane])
-                if n_kept >= n_slots or (n_kept >= n_wanted and ceilings[0, lane] == math.inf):
-                    n_kept = lower_ceiling(batch, lane, n_kept, n_wanted, n_slots)
-                batch.n_kept[lane] = n_kept
+                wanted = members[number, probes.subsets[first + lane]]
+                keep(batch, lane, wanted, start, n_wanted, n_slots)
         for lane in range(size):
             n_kept = batch.n_kept[lane]
             batch.estimates[lane, n_kept], batch.points[lane, n_kept] = ceilings[0, lane], END

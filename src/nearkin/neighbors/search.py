@@ -1,7 +1,6 @@
 """The exact search: propose in float32, confirm in float64, and ask again where unproved."""
 
 from collections.abc import Generator, Iterator
-from functools import cached_property
 
 import numpy as np
 
@@ -15,12 +14,15 @@ from nearkin.neighbors.lanes import WIDTH
 from nearkin.neighbors.packed import UNPACKED, Packed, pack, pack_tiles
 from nearkin.neighbors.points import count_rows, distinct_rows, without_late_repeats
 from nearkin.neighbors.propose import propose
-from nearkin.neighbors.tree import build_tree, order_by_leaf
+from nearkin.neighbors.tree import BOXED, build_tree, leaf_members, order_by_leaf
 
 # No step holds more candidates than this, which bounds memory however many rows tie.
 _MOST_CANDIDATES = 1 << 21
 # With fewer, packing costs more than it saves.
 _FEWEST_PACKED_COLUMNS, _FEWEST_PACKED_QUERIES = 12, 8
+# So many scalings may each have a packed copy of the points.
+_MOST_PACKINGS = 10
+_LEAST = -1  # as a scaling, the smallest factors of all; as a subset, all the points
 
 
 def make_requests(
@@ -44,7 +46,8 @@ def block_size(n_queries: int, references: np.ndarray, n_answers: int) -> int:
     repay Python's overhead. There are enough blocks to keep the cores level.
     """
     quick = min(max(4 * 10**9 // references.size, 512), 400_000 // n_answers, 4096)
-    return max(min(quick, max(n_queries // 12, 512)) // WIDTH, 1) * WIDTH
+    level = -(-n_queries // (12 if n_queries * references.size > 2 * 10**9 else 4))
+    return -(-max(min(quick, max(level, 512)), 1) // WIDTH) * WIDTH
 
 
 class Index:
@@ -73,8 +76,13 @@ class Index:
             counted = np.ones((len(values), 1), np.bool_)
         self.factors, self.distance = factors, distance
         self._coordinates = Coordinates(values, factors, distance.is_category)
-        self._least_weights = self._coordinates.weights(factors.min(axis=0))
+        self._weights = self._coordinates.weights(np.vstack([factors, factors.min(axis=0)]))
+        self._packed: dict[int, Packed] = {}
         self._norm = Norm.below(distance.p, self._coordinates.n_numbers, distance.skip_gaps)
+        n_numbers = self._norm.n_numbers
+        self.may_pack = (
+            self._norm.is_euclidean and n_numbers == values.shape[1] >= _FEWEST_PACKED_COLUMNS
+        )
         self._budget = CandidateBudget(np.count_nonzero(counted) / counted.size)
 
         firsts = distinct_rows(values, None if unmerged else labels)
@@ -83,7 +91,11 @@ class Index:
         else:
             rows = np.flatnonzero(firsts == np.arange(len(values)))
         coordinates = self._coordinates.of(values if len(rows) == len(values) else values[rows])
-        self.tree, order = build_tree(coordinates, self._coordinates.steps)
+        parts = np.zeros(len(rows), np.int64)
+        if values.shape[1] > BOXED and np.count_nonzero(~counted) == len(counted):
+            # The tree can skip little of rows this wide, but with folds it can skip a query's own.
+            parts = counted.argmin(axis=1)[rows]
+        self.tree, order = build_tree(coordinates, self._coordinates.steps, parts)
 
         self.rows = rows[order]  # the first row of each point
         self.points = values.take(self.rows, axis=0)
@@ -91,6 +103,7 @@ class Index:
         point_of_row[self.rows] = np.arange(len(rows))
         self.point_of_row = point_of_row if unmerged else point_of_row[firsts]
         self.counts = count_rows(self.point_of_row, counted, len(rows))
+        self._members = leaf_members(self.tree, self.counts)
 
     def order(self, queries: np.ndarray) -> np.ndarray:
         """Return the order in which to search for `queries`: near ones share the work."""
@@ -125,26 +138,28 @@ class Index:
     ) -> Generator[tuple[np.ndarray, Neighbors], None, np.ndarray]:
         """Try the pending requests once. Yield those that are proved, and return the others.
 
-        With no `n_wanted`, a query's requests share one search. A retry is a request's own.
+        With no `n_wanted`, a query's several requests share one search. A retry is a request's own.
         """
-        shared, budget, unproved = n_wanted is None, self._budget, [pending[:0]]
+        is_first, budget, unproved = n_wanted is None, self._budget, [pending[:0]]
+        shared = is_first and bool((requests[1:, QUERY] == requests[:-1, QUERY]).any())
         while len(pending):
             # Asking for more than there are points drops none, so the retries always end.
-            wanted = min(n_wanted or budget.candidates(problem.k), len(self.points) + 1)
-            if shared:
-                step = min(_MOST_CANDIDATES // wanted + 1, budget.trial_size)
-            else:
-                step = _MOST_CANDIDATES // max(wanted, coordinates.shape[1]) + 1
-            positions, pending = pending[:step], pending[step:]
-            part = requests.take(positions, axis=0)
-            probes, lists = self._probes(coordinates, part, shared)
-            tiles = self._packed if probes.packed.step else UNPACKED
-            found, work = propose(self.tree, tiles, self.counts, probes, self._norm, wanted)
+            wanted = min(n_wanted or budget.candidates(problem.k, shared), len(self.points) + 1)
+            width = 0 if is_first else coordinates.shape[1]
+            step = min(_MOST_CANDIDATES // max(wanted, width) + 1, budget.trial_size)
+            positions = pending[:step]
+            part, scaling = requests.take(positions, axis=0), None
+            if is_first and self.may_pack:
+                scaling, n_alike = self._packing_for(part, shared)
+                positions, part = positions[:n_alike], part[:n_alike]
+            pending = pending[len(positions) :]
+            probes, tiles, lists = self._probes(coordinates, part, shared, scaling)
+            found, work = propose(self.tree, tiles, self._members, probes, self._norm, wanted)
             neighbors, proved = confirm(problem, part, probes, found, lists)
             if not proved.all():
                 unproved.append(positions[~proved])
                 positions, neighbors = positions[proved], neighbors.of(proved)
-            if shared:
+            if is_first:
                 budget.learn(problem.k, wanted, len(found), len(part) - len(positions), work)
             distances, horizons = map(
                 self.distance.reported, (neighbors.distances, neighbors.horizons)
@@ -152,35 +167,41 @@ class Index:
             yield positions, neighbors._replace(distances=distances, horizons=horizons)
         return np.concatenate(unproved)
 
+    def _packing_for(self, requests: np.ndarray, shared: bool) -> tuple[int | None, int]:
+        """Return the scaling to pack with, if any, and how many of the requests it serves."""
+        if requests[-1, QUERY] - requests[0, QUERY] + 1 < _FEWEST_PACKED_QUERIES:
+            return None, len(requests)
+        scalings = requests[:, SCALING]
+        n_alike = int((scalings != scalings[0]).argmax()) or len(scalings)
+        if shared or n_alike < _FEWEST_PACKED_QUERIES or len(self.factors) > _MOST_PACKINGS:
+            return _LEAST, len(requests)
+        return scalings[0], n_alike
+
     def _probes(
-        self, coordinates: np.ndarray, requests: np.ndarray, shared: bool
-    ) -> tuple[Probes, np.ndarray]:
-        """Return one probe a query if `shared`, or else one a request; and each request's probe."""
-        queries = requests[:, QUERY]
+        self, coordinates: np.ndarray, requests: np.ndarray, shared: bool, packing: int | None
+    ) -> tuple[Probes, Packed, np.ndarray]:
+        """Return the probes, the tiles if they are packed, and each request's probe.
+
+        There is one probe a query if `shared`, or else one a request.
+        """
+        queries, scalings = requests[:, QUERY], requests[:, SCALING]
         if shared:
             lists = queries - queries[0]
             coordinates = coordinates[queries[0] : queries[-1] + 1]
-            weights = np.empty_like(coordinates)
-            weights[:] = self._least_weights
-            subsets = np.full(len(coordinates), -1)
+            subsets = scalings = np.full(len(coordinates), _LEAST)
         else:
             lists = np.arange(len(requests))
-            coordinates = coordinates[queries]
-            weights = self._coordinates.weights(self.factors[requests[:, SCALING]])
-            subsets = requests[:, SUBSET].copy()
+            coordinates, subsets = coordinates.take(queries, axis=0), requests[:, SUBSET].copy()
+        tiles = packed = UNPACKED
+        if packing is not None:
+            if packing not in self._packed:
+                self._packed[packing] = pack_tiles(self.tree.tiles, self._weights[packing])
+            tiles, scalings = self._packed[packing], np.full(len(coordinates), packing)
+            packed = pack(coordinates[:, :, None], self._weights[packing], tiles.step)
+        weights = self._weights.take(scalings, axis=0)
         targets, n_numbers = coordinates * weights, self._norm.n_numbers
         targets[:, n_numbers:] = coordinates[:, n_numbers:]
         if self.distance.skip_gaps:
             gaps = np.isnan(coordinates)
             targets[gaps] = weights[gaps] = 0
-        packed = UNPACKED
-        is_wide = (
-            self._norm.is_euclidean and n_numbers == targets.shape[1] >= _FEWEST_PACKED_COLUMNS
-        )
-        if is_wide and shared and len(targets) >= _FEWEST_PACKED_QUERIES:
-            packed = pack(coordinates[:, :, None], self._least_weights, self._packed.step)
-        return Probes(targets, weights, subsets, packed), lists
-
-    @cached_property
-    def _packed(self) -> Packed:
-        return pack_tiles(self.tree.tiles, self._least_weights)
+        return Probes(targets, weights, subsets, packed), tiles, lists

@@ -29,9 +29,11 @@ class Threads:
         self.count = n_jobs if n_jobs > 0 else max(n_cores + 1 + n_jobs, 1)
         self._stopped = stopped or Event()
 
-    def shared_by(self, n_tasks: int) -> "Threads":
-        """Return the threads that each of `n_tasks` tasks may use for work of its own."""
-        return Threads(max(self.count // n_tasks, 1), self._stopped)
+    def shared_by(self, n_tasks: int) -> list["Threads"]:
+        """Return the threads that each task may use. The last few get any that would stand idle."""
+        n_last = n_tasks % self.count
+        alone, last = (Threads(n, self._stopped) for n in (1, self.count // max(n_last, 1)))
+        return [alone] * (n_tasks - n_last) + [last] * n_last
 
     def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
         """Yield the results in order. After Ctrl-C or an error, no further task starts."""

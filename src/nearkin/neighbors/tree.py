@@ -29,19 +29,22 @@ class Tree(NamedTuple):
     depth: int
 
 
-def build_tree(coordinates: np.ndarray, steps: np.ndarray) -> tuple[Tree, np.ndarray]:
+def build_tree(
+    coordinates: np.ndarray, steps: np.ndarray, parts: np.ndarray
+) -> tuple[Tree, np.ndarray]:
     """Return the tree of float32 `coordinates`, and the order that it puts their rows in.
 
-    `steps` is the distance between two categories of each column, and 0 for a number.
+    `steps` is the distance between two categories of each column, and 0 for a number. Rows in
+    different `parts` (n_rows,) get different branches.
     """
     n_points, n_columns = coordinates.shape
     most_nodes = n_points // 8 + 2
     nodes = np.zeros((most_nodes, 5), np.int64)
     cuts = np.zeros(most_nodes, np.float32)
-    order = np.arange(n_points)
+    order = stable_order(parts)
     keys, spreads = np.empty(n_points, np.float32), np.empty(min(n_columns, BOXED), np.float32)
     pending = np.zeros((most_nodes, 2), np.int64)
-    n_nodes, depth = _divide(coordinates, steps, nodes, cuts, order, keys, spreads, pending)
+    n_nodes, depth = _divide(coordinates, steps, parts, nodes, cuts, order, keys, spreads, pending)
     [tiles] = aligned(((n_nodes + 1) // 2, n_columns * WIDTH))
     tree = Tree(
         nodes[:n_nodes].copy(),
@@ -58,7 +61,30 @@ def order_by_leaf(tree: Tree, coordinates: np.ndarray) -> np.ndarray:
     """Return an order of the rows that puts those in the same part of the tree together."""
     tiles = np.empty(len(coordinates), np.int64)
     _locate(tree.nodes, tree.cuts, coordinates, tiles)
-    return np.argsort(tiles)
+    return stable_order(tiles)
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """Return the order of keys from 0 to 2^31. Sorting is several times faster than argsort."""
+    return np.sort(keys << 32 | np.arange(len(keys))) & 0xFFFFFFFF
+
+
+def leaf_members(tree: Tree, counts: np.ndarray) -> np.ndarray:
+    """Return masks (n_leaves, n_subsets + 1) of the points in each subset, and then of all."""
+    members = np.zeros((len(tree.tiles), counts.shape[1] + 1), np.int64)
+    _mark(tree.nodes, counts, members)
+    return members
+
+
+@kernel
+def _mark(nodes: np.ndarray, counts: np.ndarray, members: np.ndarray) -> None:
+    """Fill `members`, which starts at 0, from `counts` (n_points, n_subsets)."""
+    for node in nodes:
+        masks = members[node[TILE]]
+        for lane in range(0 if node[LEFT] else node[STOP] - node[START]):
+            masks[-1] |= 1 << lane
+            for subset in range(counts.shape[1]):
+                masks[subset] |= (counts[node[START] + lane, subset] > 0) << lane
 
 
 @kernel
@@ -75,6 +101,7 @@ def _locate(nodes: np.ndarray, cuts: np.ndarray, rows: np.ndarray, tiles: np.nda
 def _divide(
     coordinates: np.ndarray,
     steps: np.ndarray,
+    parts: np.ndarray,
     nodes: np.ndarray,
     cuts: np.ndarray,
     order: np.ndarray,
@@ -98,8 +125,15 @@ def _divide(
             nodes[node, TILE] = n_tiles
             n_tiles += 1
             continue
-        column = _widest(coordinates, steps, order, start, stop, spreads)
-        middle, cuts[node] = _cut(coordinates, column, order, start, stop, keys)
+        column, middle = 0, start + WIDTH // 2
+        # No child is smaller than half a leaf, which bounds the number of nodes.
+        if parts[order[middle]] != parts[order[stop - WIDTH // 2]]:
+            middle += 1
+            while parts[order[middle]] == parts[order[middle - 1]]:
+                middle += 1
+        else:
+            column = _widest(coordinates, steps, order, start, stop, spreads)
+            middle, cuts[node] = _cut(coordinates, column, order, start, stop, keys)
         nodes[node, LEFT], nodes[node, COLUMN] = n_nodes, column
         nodes[n_nodes, START], nodes[n_nodes, STOP] = start, middle
         nodes[n_nodes + 1, START], nodes[n_nodes + 1, STOP] = middle, stop

@@ -102,6 +102,9 @@ def _vote(
     An entry that has left the tie is added to its class's sums once, for all the larger k.
     """
     points, labels = neighbors.points, voters.labels
+    is_simple = weighting == (False, False, False) and not (voters.balanced or shares.shape[2])
+    for weight in voters.class_weights:
+        is_simple &= weight == 1
     for request in range(len(requests)):
         start, stop = neighbors.starts[request], neighbors.stops[request]
         if start == stop or _all_agree(labels, points, start, stop):
@@ -109,6 +112,9 @@ def _vote(
                 winners[request, column] = labels[points[start]] if start < stop else -1
                 if shares.shape[2] and start < stop:
                     shares[request, column, labels[points[start]]] = 1
+            continue
+        if is_simple and _none_tie(neighbors, start, stop, ks[-1]):
+            _count_heads(labels, points[start:stop], ks, count.votes, winners[request])
             continue
         cut(neighbors, request, voters.rows, ks, weighting, cuts)
         sizes, own_row = voters.class_sizes[requests[request, SUBSET]], requests[request, OWN_ROW]
@@ -152,6 +158,37 @@ def _all_agree(labels: np.ndarray, points: np.ndarray, start: int, stop: int) ->
         if labels[points[i]] != labels[points[start]]:
             return False
     return True
+
+
+@helper
+def _none_tie(neighbors: Neighbors, start: int, stop: int, k: int) -> bool:
+    """Return whether the entries are k single rows, no two of them nearly at one distance."""
+    distances, n_apart = neighbors.distances, int(neighbors.counts[start] == 1)
+    for i in range(np.uint64(start + 1), np.uint64(stop)):
+        is_apart = distances[i - 1] < distances[i] * (1 - 2 * TOLERANCE)
+        n_apart += is_apart & (neighbors.counts[i] == 1)
+    return n_apart == stop - start == k
+
+
+@helper
+def _count_heads(
+    labels: np.ndarray, points: np.ndarray, ks: np.ndarray, votes: np.ndarray, winners: np.ndarray
+) -> None:
+    """Overwrite `winners` (n_ks,) where each of `points` has one vote. `votes` is left at 0.
+
+    This is the usual case, and needs no branch. A class's first vote counts for a little less
+    the later it comes, which gives a vote tie to the class with the nearest voter.
+    """
+    winner, most, column = -1, 0.0, 0
+    for rank in range(len(points)):
+        label = np.uint32(labels[np.uint32(points[rank])])
+        total = max(votes[label] + 1, 2 - rank * 2.0**-24)
+        votes[label] = total
+        winner, most = int(label) if total > most else winner, max(total, most)
+        winners[column] = winner
+        column += ks[column] == rank + 1
+    for point in points:
+        votes[np.uint32(labels[np.uint32(point)])] = 0
 
 
 @helper

@@ -23,7 +23,14 @@ class Counter:
             "losses": ((3,), np.float64),
             "ranks": ((n_classes if n_classes > 2 else 1, 3), np.float64),
         }[kind]
-        self._tallies = [np.zeros((bins.max() + 1, *shape, *own), dtype) for bins in binnings]
+        # In memory, a class's tallies at every k lie together, as one row adds to them all.
+        n_candidates, n_ks = shape
+        self._tallies = [
+            np.moveaxis(
+                np.zeros((bins.max() + 1, n_candidates, *own[:-1], n_ks, own[-1]), dtype), -2, 2
+            )
+            for bins in binnings
+        ]
         self._center = float(truth.values.mean())
 
     def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:

@@ -61,8 +61,8 @@ class Job(ABC):
     def run(self, task: Any, threads: Threads) -> list[Piece]: ...
 
     def run_all(self, threads: Threads) -> Iterator[list[Piece]]:
-        share = threads.shared_by(len(self.tasks))
-        return threads.map(lambda task: self.run(task, share), self.tasks)
+        shares = threads.shared_by(len(self.tasks))
+        return threads.map(lambda at: self.run(self.tasks[at], shares[at]), range(len(shares)))
 
     def _block_size(self, splits: Splits) -> int:
         n_queries = int(np.count_nonzero(splits.times_validated))
@@ -144,11 +144,12 @@ class SplitBySplit(Job):
 
     def run(self, task: int, threads: Threads) -> list[Piece]:
         split, validations = self.splits.only(task)
-        geometry, complete = self._fit(split, threads)
+        training = self.dataset.take(np.flatnonzero(split.train))
+        geometry, complete = self._fit(split, training, threads)
         pieces = []
         for family in self.families:
             own = geometry.for_variant(self._fullest([family]))
-            validator = Validator(self.dataset, complete, split, self.plan, family, own)
+            validator = Validator(self.dataset, complete, split, self.plan, family, own, training)
             pieces.append(
                 Piece(family, validations, self._predict(validator, split, family, threads))
             )
@@ -159,15 +160,18 @@ class SplitBySplit(Job):
             del validator
         return pieces
 
-    def _fit(self, split: Splits, threads: Threads) -> tuple[Geometry, np.ndarray]:
-        dataset, training = self.dataset, np.flatnonzero(split.train)
+    def _fit(
+        self, split: Splits, training: Dataset, threads: Threads
+    ) -> tuple[Geometry, np.ndarray]:
+        dataset, variant = self.dataset, self._fullest(self.families)
+        known = None if dataset.has_gaps else training.values
         geometry, imputer, filled = fit_geometry(
-            dataset.take(training), self.plan.method, self._fullest(self.families), threads
+            training, self.plan.method, variant, threads, known
         )
         if not dataset.has_gaps:
             return geometry, dataset.values
         complete, validated = np.nan_to_num(dataset.values), split.validate[:, 0]
-        complete[training] = filled
+        complete[split.train[:, 0]] = filled
         complete[validated] = imputer.complete(dataset.values[validated], threads)
         return geometry, complete
 

@@ -9,6 +9,7 @@ from nearkin.geometry.geometry import Geometry
 from nearkin.model.references import References, Subsets
 from nearkin.neighbors.points import with_unique_rows_merged, with_unique_values_merged
 from nearkin.neighbors.search import make_requests
+from nearkin.neighbors.tree import stable_order
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
 from nearkin.tables.target import Predictions
@@ -23,10 +24,12 @@ class Validator:
         plan: Plan,
         family: Sequence[int],
         geometry: Geometry,
+        training: Dataset | None = None,
     ) -> None:
         """Index `complete`, the rows without gaps, for a family: candidates that share a search.
 
         With several splits, the geometry has factors for each, or for each row left out.
+        With one, `training` spares a copy of its rows.
         """
         self._splits, self._ks, self._target = splits, np.array(plan.ks), dataset.target
         self._n_candidates = len(family)
@@ -38,8 +41,10 @@ class Validator:
             rows = with_unique_rows_merged(complete)
         subsets: Subsets | None = Subsets(splits.train, np.atleast_2d(geometry.factors))
         if len(splits) == 1 and not splits.leave_one_out:
-            training = np.flatnonzero(splits.train)
-            dataset, rows, subsets = dataset.take(training), rows.take(training, axis=0), None
+            positions = np.flatnonzero(splits.train)
+            training = training or dataset.take(positions)
+            rows = training.values if rows is dataset.values else rows.take(positions, axis=0)
+            dataset, subsets = training, None
         self.references = References(
             dataset, rows, geometry, candidates, plan.method, plan.ks[-1], subsets
         )
@@ -52,7 +57,11 @@ class Validator:
     def blocks(self, size: int) -> list[np.ndarray]:
         index = self.references.index
         if len(index.point_of_row) == len(self._splits.train):  # The queries are in the tree.
-            order = np.argsort(index.point_of_row[self.rows])
+            keys = index.point_of_row[self.rows]
+            if index.may_pack and len(self.rows) == len(numbers := self._splits.validations[1]):
+                # A run of queries from one fold can be packed under that fold's own scaling.
+                keys = keys + len(index.points) * numbers
+            order = stable_order(keys)
         else:
             order = index.order(self._queries)
         return [order[start : start + size] for start in range(0, len(order), size)]
@@ -74,5 +83,6 @@ class Validator:
         if self._splits.leave_one_out:
             own = self.references.index.point_of_row[rows]
             return make_requests(np.arange(len(rows)), 0, rows, own, rows)
-        queries, splits = np.nonzero(self._splits.validate.take(rows, axis=0))
+        validated = self._splits.validate.take(rows, axis=0)
+        queries, splits = np.divmod(np.flatnonzero(validated), validated.shape[1])
         return make_requests(queries, splits, splits)

@@ -22,7 +22,7 @@ def without_late_repeats(firsts: np.ndarray, counts: np.ndarray, n_needed: int) 
 
     When the earlier row wins a tie, rows cannot be merged, but later repeats never get a vote.
     """
-    order = np.argsort(firsts, kind="stable")
+    order = stable_order(firsts)
     run_starts = np.searchsorted(firsts[order], firsts[order])
     needed = np.zeros(len(firsts), np.bool_)
     for counted in counts.T:
@@ -53,6 +53,21 @@ def with_unique_rows_merged(values: np.ndarray) -> np.ndarray:
     """
     firsts = distinct_rows(values)
     return np.where((np.bincount(firsts)[firsts] == 1)[:, None], _STAND_IN, values)
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """Return the order of small keys from 0 up, by a counting sort."""
+    sizes, order = np.bincount(keys), np.empty(len(keys), np.int64)
+    _deal(keys, np.cumsum(sizes) - sizes, order)
+    return order
+
+
+@kernel
+def _deal(keys: np.ndarray, places: np.ndarray, order: np.ndarray) -> None:
+    """Overwrite `order`. `places` is where each key's run starts, and is used up."""
+    for at, key in enumerate(keys):
+        order[places[key]] = at
+        places[key] += 1
 
 
 def count_rows(point_of_row: np.ndarray, counted: np.ndarray, n_points: int) -> np.ndarray:

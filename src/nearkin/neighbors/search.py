@@ -80,9 +80,10 @@ class Index:
         self._packed: dict[int, Packed] = {}
         self._norm = Norm.below(distance.p, self._coordinates.n_numbers, distance.skip_gaps)
         n_numbers = self._norm.n_numbers
-        self.may_pack = (
+        self._may_pack = (
             self._norm.is_euclidean and n_numbers == values.shape[1] >= _FEWEST_PACKED_COLUMNS
         )
+        self.packs_each = self._may_pack and 1 < len(factors) <= _MOST_PACKINGS
         self._budget = CandidateBudget(np.count_nonzero(counted) / counted.size)
 
         firsts = distinct_rows(values, None if unmerged else labels)
@@ -149,7 +150,7 @@ class Index:
             step = min(_MOST_CANDIDATES // max(wanted, width) + 1, budget.trial_size)
             positions = pending[:step]
             part, scaling = requests.take(positions, axis=0), None
-            if is_first and self.may_pack:
+            if is_first and self._may_pack:
                 scaling, n_alike = self._packing_for(part, shared)
                 positions, part = positions[:n_alike], part[:n_alike]
             pending = pending[len(positions) :]
@@ -173,7 +174,7 @@ class Index:
             return None, len(requests)
         scalings = requests[:, SCALING]
         n_alike = int((scalings != scalings[0]).argmax()) or len(scalings)
-        if shared or n_alike < _FEWEST_PACKED_QUERIES or len(self.factors) > _MOST_PACKINGS:
+        if shared or n_alike < _FEWEST_PACKED_QUERIES or not self.packs_each:
             return _LEAST, len(requests)
         return scalings[0], n_alike
 

@@ -9,16 +9,16 @@ from nearkin.neighbors.compiler import kernel
 def add_confusions(
     winners: np.ndarray, truth: np.ndarray, bins: np.ndarray, tallies: np.ndarray, candidate: int
 ) -> None:
-    """Add `winners` (n, n_ks) into `tallies` (n_bins, n_candidates, n_ks, n_classes, 3).
+    """Add `winners` (n, n_ks) into `tallies` (n_bins, n_candidates, n_classes, n_ks, 3).
 
     The last axis is TP, FP and FN. `truth` and `bins` are (n,).
     """
     for validation in range(len(truth)):
-        here, label = tallies[bins[validation], candidate], truth[validation]
+        here, label = tallies[bins[validation], candidate], np.uint32(truth[validation])
         for k in range(winners.shape[1]):
-            winner = winners[validation, k]
-            here[k, winner, np.uint8(winner != label)] += 1
-            here[k, label, 2] += winner != label
+            winner = np.uint32(winners[validation, k])
+            here[winner, k, np.uint8(winner != label)] += 1
+            here[label, k, 2] += winner != label
 
 
 @kernel

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.neighbors.compiler import helper, kernel
 from nearkin.neighbors.lanes import WIDTH, aligned
+from nearkin.neighbors.points import stable_order
 
 # Coordinates are clipped to this, so that a coordinate times a weight is finite in float32.
 FAR = 1e15
@@ -62,11 +63,6 @@ def order_by_leaf(tree: Tree, coordinates: np.ndarray) -> np.ndarray:
     tiles = np.empty(len(coordinates), np.int64)
     _locate(tree.nodes, tree.cuts, coordinates, tiles)
     return stable_order(tiles)
-
-
-def stable_order(keys: np.ndarray) -> np.ndarray:
-    """Return the order of keys from 0 to 2^31. Sorting is several times faster than argsort."""
-    return np.sort(keys << 32 | np.arange(len(keys))) & 0xFFFFFFFF
 
 
 def leaf_members(tree: Tree, counts: np.ndarray) -> np.ndarray:

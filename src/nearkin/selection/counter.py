@@ -23,14 +23,10 @@ class Counter:
             "losses": ((3,), np.float64),
             "ranks": ((n_classes if n_classes > 2 else 1, 3), np.float64),
         }[kind]
-        # In memory, a class's tallies at every k lie together, as one row adds to them all.
+        # Until the end, a class's tallies at every k lie together, as one row adds to them all.
         n_candidates, n_ks = shape
-        self._tallies = [
-            np.moveaxis(
-                np.zeros((bins.max() + 1, n_candidates, *own[:-1], n_ks, own[-1]), dtype), -2, 2
-            )
-            for bins in binnings
-        ]
+        cells = (n_candidates, *own[:-1], n_ks, own[-1])
+        self._tallies = [np.zeros((bins.max() + 1, *cells), dtype) for bins in binnings]
         self._center = float(truth.values.mean())
 
     def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:
@@ -48,16 +44,16 @@ class Counter:
                 terms = self._terms(predictions.details[:, k], truth, bins[0])
                 for where, tallies in zip(bins, self._tallies, strict=True):
                     sums = [np.bincount(where, column, len(tallies)) for column in terms]
-                    here = tallies[:, candidate, k]
+                    here = tallies[:, candidate, ..., k, :]
                     here += np.stack(sums, axis=1).reshape(here.shape)
 
     def results(self) -> list[np.ndarray]:
-        truth = self._truth
+        truth, results = self._truth, [np.moveaxis(each, -2, 2) for each in self._tallies]
         if self._kind != "confusions" or not isinstance(truth, Classes) or not truth.costs:
-            return self._tallies
+            return results
         # Otherwise accuracy would pick the k at which the user's costs matter least.
         weights = truth.class_weights / truth.class_weights[truth.values].mean()
-        return [tallies * weights[:, None] for tallies in self._tallies]
+        return [tallies * weights[:, None] for tallies in results]
 
     def _terms(self, chances: np.ndarray, truth: np.ndarray, splits: np.ndarray) -> np.ndarray:
         """Return what each validation adds to each cell of its tally: (n_cells, n)."""

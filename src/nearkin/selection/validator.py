@@ -7,9 +7,12 @@ import numpy as np
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.geometry import Geometry
 from nearkin.model.references import References, Subsets
-from nearkin.neighbors.points import with_unique_rows_merged, with_unique_values_merged
+from nearkin.neighbors.points import (
+    stable_order,
+    with_unique_rows_merged,
+    with_unique_values_merged,
+)
 from nearkin.neighbors.search import make_requests
-from nearkin.neighbors.tree import stable_order
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
 from nearkin.tables.target import Predictions
@@ -57,10 +60,10 @@ class Validator:
     def blocks(self, size: int) -> list[np.ndarray]:
         index = self.references.index
         if len(index.point_of_row) == len(self._splits.train):  # The queries are in the tree.
-            keys = index.point_of_row[self.rows]
-            if index.may_pack and len(self.rows) == len(numbers := self._splits.validations[1]):
+            keys = index.point_of_row[self.rows] + 1
+            if index.packs_each and len(self.rows) == len(numbers := self._splits.validations[1]):
                 # A run of queries from one fold can be packed under that fold's own scaling.
-                keys = keys + len(index.points) * numbers
+                keys = keys + (len(index.points) + 1) * numbers
             order = stable_order(keys)
         else:
             order = index.order(self._queries)

@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from nearkin.base.errors import InputError, renamed
+from nearkin.base.predictions import Predictions
 from nearkin.estimators.base import ARGUMENTS, TableEstimator
 from nearkin.features.frames import decode_column
 from nearkin.features.inputs import read_inputs
@@ -19,7 +20,6 @@ from nearkin.params.choices import Task
 from nearkin.params.sections import ModelSettings
 from nearkin.params.validate import validated
 from nearkin.tables.sheet import unused_name
-from nearkin.tables.target import Predictions
 
 
 class NeighborsEstimator(TableEstimator):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.base.errors import count
+from nearkin.base.predictions import Predictions
 from nearkin.evaluation.findings import HardRow, Neighbor
 from nearkin.evaluation.validation import Swept, Validation
 from nearkin.model.model import Model
@@ -13,7 +14,7 @@ from nearkin.neighbors.threads import Threads
 from nearkin.params.sections import Candidate
 from nearkin.selection.splits import Splits
 from nearkin.tables.sheet import unused_name
-from nearkin.tables.target import Classes, Predictions
+from nearkin.tables.target import Classes
 
 _N_HARD_ROWS, _N_NEIGHBORS = 10, 5
 _MOST_CHANCE_COLUMNS = 100

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from nearkin.base.errors import InputError
+from nearkin.base.predictions import Predictions
 from nearkin.base.scores import scores_of, tidy
 from nearkin.model.model import Model
 from nearkin.neighbors.threads import Threads
@@ -15,7 +16,7 @@ from nearkin.selection.outcome import with_error_rate
 from nearkin.tables.cell import UNSEEN
 from nearkin.tables.match import feature_values, label_values, trained_reading
 from nearkin.tables.read import read_sheet
-from nearkin.tables.target import Classes, Predictions, Target
+from nearkin.tables.target import Classes, Target
 from nearkin.tables.totals import refuse_totals_word
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.model.calibration import Calibration
 from nearkin.model.conformal import Conformal
@@ -13,7 +14,7 @@ from nearkin.params.sections import Candidate
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
 from nearkin.selection.sweep import predict_validations
-from nearkin.tables.target import Classes, Predictions, Target
+from nearkin.tables.target import Classes, Target
 
 
 @dataclass(frozen=True)

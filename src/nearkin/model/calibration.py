@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.neighbors.vote import shift_vote
-from nearkin.tables.target import Predictions
 
 _FLOORS = (0.003, 0.01, 0.03, 0.1, 0.3)
 LEAST_POWER, MOST_POWER = 0.25, 4.0

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.neighbors.average import Outputs, average
 from nearkin.neighbors.confirm import QUERY, Neighbors
 from nearkin.neighbors.points import count_rows, point_means
 from nearkin.neighbors.search import Index
 from nearkin.neighbors.vote import Voters, shift_vote, vote
 from nearkin.neighbors.weigh import Weighting
-from nearkin.tables.target import Classes, Predictions, Target
+from nearkin.tables.target import Classes, Target
 
 
 class Found(NamedTuple):

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.base.errors import InputError
-from nearkin.tables.target import Classes, Predictions, Target
+from nearkin.base.predictions import Predictions
+from nearkin.tables.target import Classes, Target
 
 _MOST_KEPT = 4000
 # This much of the usual error follows each sign of doubt whatever the fit says, since the

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.model.familiar import Familiar
 from nearkin.model.model import Answers, Model
 from nearkin.model.nearest import Lister
 from nearkin.neighbors.distance import TOLERANCE
 from nearkin.neighbors.threads import Threads
-from nearkin.tables.target import Classes, Predictions
+from nearkin.tables.target import Classes
 
 
 @dataclass(frozen=True)

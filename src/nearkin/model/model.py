@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.base.errors import InputError
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.geometry import Geometry, fit_geometry
 from nearkin.geometry.importance import importances
@@ -21,7 +22,7 @@ from nearkin.neighbors.threads import Threads
 from nearkin.params.sections import ModelSettings
 from nearkin.tables.feature import Reading
 from nearkin.tables.table import Table
-from nearkin.tables.target import Classes, Predictions
+from nearkin.tables.target import Classes
 
 
 @dataclass(frozen=True)

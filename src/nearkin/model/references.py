@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.geometry import Geometry
 from nearkin.geometry.sphere import Sphere
@@ -14,7 +15,6 @@ from nearkin.neighbors.search import Index
 from nearkin.neighbors.weigh import Weighting
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate, Method
-from nearkin.tables.target import Predictions
 
 
 class Subsets(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.base.archive import read_archive, read_arrays, write_archive
 from nearkin.base.files import read_json, write_json
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.features.scale import Scaler
 from nearkin.params.sections import Params
@@ -14,7 +15,7 @@ from nearkin.pipeline import paths
 from nearkin.tables.feature import Feature, Reading
 from nearkin.tables.links import Link
 from nearkin.tables.table import ColumnNote, Table
-from nearkin.tables.target import Classes, Predictions, target_from_json
+from nearkin.tables.target import Classes, target_from_json
 
 _LINKS = ("group", "time")
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.neighbors.tally import add_confusions, add_errors
-from nearkin.tables.target import Classes, Predictions, Target
+from nearkin.tables.target import Classes, Target
 
 
 class Counter:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.features.scale import fit_factors, fit_factors_by_split, fit_factors_without_each_row
 from nearkin.geometry.geometry import Geometry, fit_geometry
@@ -20,7 +21,6 @@ from nearkin.params.choices import VARIANTS
 from nearkin.selection.plan import Plan, check_refits
 from nearkin.selection.splits import Splits
 from nearkin.selection.validator import Validator
-from nearkin.tables.target import Predictions
 
 # A table with more cells than this has its splits fitted one at a time, to bound memory.
 _MOST_CELLS_SIDE_BY_SIDE = 4_000_000

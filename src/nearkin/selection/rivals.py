@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import GUESS, LAST_TIME
-from nearkin.tables.target import Predictions
 
 
 def simple_rivals(dataset: Dataset, splits: Splits, with_chances: bool) -> dict[str, Predictions]:

@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.neighbors.threads import Threads, with_progress
 from nearkin.selection.counter import Counter
@@ -15,7 +16,6 @@ from nearkin.selection.plan import MIN_BUNDLES, Plan
 from nearkin.selection.rivals import simple_rivals
 from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import TREND, Tallies
-from nearkin.tables.target import Predictions
 
 _MOST_BUNDLES, _N_RUNS = 1000, 20
 _USUAL_TALLIES = 2_000_000

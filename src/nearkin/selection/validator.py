@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.geometry import Geometry
 from nearkin.model.references import References, Subsets
@@ -15,7 +16,6 @@ from nearkin.neighbors.points import (
 from nearkin.neighbors.search import make_requests
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits
-from nearkin.tables.target import Predictions
 
 
 class Validator:

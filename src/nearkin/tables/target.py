@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from itertools import pairwise
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from nearkin.base.errors import InputError, count, listing, suggestion
+from nearkin.base.predictions import Predictions
 from nearkin.base.scores import SCORES, Score, amount, scores_of
 from nearkin.params.choices import Task
 from nearkin.tables.names import Names
@@ -32,25 +34,6 @@ def task_of(numbers: np.ndarray) -> Task:
     is_run = is_whole and distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
     is_even = np.quantile(counts, 0.1) >= max(counts.mean() / 3, 3)
     return "classes" if is_run and is_even else "numbers"
-
-
-class Predictions(NamedTuple):
-    """Predictions of any shape. `details` has one more axis, which is empty unless asked for.
-
-    For classes the details are each class's chance. For numbers they are how far the neighbors'
-    answers spread, and how far off the nearest is.
-    """
-
-    values: np.ndarray
-    details: np.ndarray
-
-    def at(self, position: Any) -> "Predictions":
-        return Predictions(self.values[position], self.details[position])
-
-    def put(self, position: Any, part: "Predictions") -> None:
-        self.values[position] = part.values
-        if self.details.size:
-            self.details[position] = part.details
 
 
 @dataclass(frozen=True)
@@ -249,8 +232,9 @@ class Numbers(Target):
         edges = self._edges(_N_BANDS)
         marks = [amount(edge, 3) for edge in edges]
         marks = marks if len(set(marks)) == len(marks) else list(map(str, edges))
-        names = [f"{low} to {high}" for low, high in zip(marks, marks[1:], strict=False)]  # noqa: RUF007
-        names = [f"up to {marks[0]}", *names, f"over {marks[-1]}"]
+        spans = [f"up to {marks[0]}", *map(" to ".join, pairwise(marks)), f"over {marks[-1]}"]
+        # The letters keep the bands in order wherever they are sorted as text.
+        names = [f"{chr(ord('A') + at)}: {span}" for at, span in enumerate(spans)]
         return Classes(np.searchsorted(edges, values).astype(np.int32), tuple(names))
 
     def guesses(self, sums: np.ndarray, sizes: np.ndarray) -> Predictions:

@@ -204,3 +204,19 @@ def test_chebyshev_on_categories_equals_brute_force(method, rare, seeds):
         for labels in (rng.integers(0, 3, 200), rng.normal(size=200)):
             case = (rng, values, labels, range(5), [1, 2, 9], settings | {"class_weight": None})
             assert_sweep_equals_separate_fits(*case, method)
+
+
+@pytest.mark.parametrize("method", ["repeated", "kfold", "leave_one_out"])
+@pytest.mark.parametrize("scale", ["minmax", "standard", "none"])
+@pytest.mark.parametrize("gap_share", [0, 0.01])
+def test_chebyshev_on_categories_and_numbers_equals_brute_force(method, scale, gap_share, seeds):
+    for seed in seeds:
+        rng, _, _, _, _, settings = random_case(seed, grid, "chebyshev")
+        # Common and rare kinds of row, a number that is always at an end, and one with a long tail.
+        kinds = rng.choice(4, (150, 3), p=[0.6, 0.2, 0.1, 0.1])
+        values = np.column_stack([kinds, rng.integers(0, 2, 150), rng.exponential(0.3, 150)])
+        values[rng.random(150) < gap_share, 4] = np.nan
+        settings |= {"class_weight": None, "scale": scale}
+        for labels in (rng.integers(0, 3, 150), rng.normal(size=150)):
+            case = (rng, values, labels, range(3), [1, 2, 9], settings)
+            assert_sweep_equals_separate_fits(*case, method)

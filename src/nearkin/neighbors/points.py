@@ -4,7 +4,7 @@ import numpy as np
 
 from nearkin.neighbors.compiler import kernel
 
-_STAND_IN = 1e200  # beyond any value that a table may hold
+STAND_IN = 1e200  # beyond any value that a table may hold
 
 
 def distinct_rows(values: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
@@ -42,17 +42,8 @@ def with_unique_values_merged(values: np.ndarray) -> np.ndarray:
     for column in merged.T:
         ordered = np.sort(column)
         repeated = np.append(ordered[1:][ordered[1:] == ordered[:-1]], np.inf)
-        column[repeated[np.searchsorted(repeated, column)] != column] = _STAND_IN
+        column[repeated[np.searchsorted(repeated, column)] != column] = STAND_IN
     return merged
-
-
-def with_unique_rows_merged(values: np.ndarray) -> np.ndarray:
-    """Give one stand-in to every row that occurs only once.
-
-    Under the Chebyshev distance on categories such a row is at 1 from every other, as it is.
-    """
-    firsts = distinct_rows(values)
-    return np.where((np.bincount(firsts)[firsts] == 1)[:, None], _STAND_IN, values)
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 from nearkin.base.errors import InputError, tell
 from nearkin.base.version import digest
@@ -59,9 +60,11 @@ def _refuse_to_interpret(*_: Any) -> NoReturn:
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's cache, made to cost only a compilation when its files are damaged."""
 
-    def load_overload(self, *arguments: Any) -> Any:
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(*arguments)
+            # numba would first import all that compiling needs, which takes a third of a second.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:  # Unpickling a damaged file may raise anything.
             try:
                 self.flush()

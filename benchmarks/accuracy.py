@@ -50,9 +50,8 @@ def hard_tables(tables: Tables) -> Iterator[Row]:
 def against_one_forest(tables: Tables) -> Iterator[Row]:
     """A default fit, with all its tuning, against scoring one forest on ten such splits, once."""
     splits = ShuffleSplit(10, test_size=0.3, random_state=0)
-    cross_val_score(
-        _FORESTS["numbers"](), np.eye(9), np.arange(9), cv=4, n_jobs=-1
-    )  # Start workers.
+    # This starts the forest's workers, so that no table pays for that.
+    cross_val_score(_FORESTS["numbers"](), np.eye(9), np.arange(9), cv=4, n_jobs=-1)
     ratios = []
     for task, ours in _OURS.items():
         for name, _, X, y in real_problems(tables, task):
@@ -155,9 +154,7 @@ def _hard_problems(tables: Tables) -> Iterator[Problem]:
     y, X = rng.integers(0, 100, 6000), rng.normal(size=(6000, 20))
     X[:, :10] += 1.5 * rng.normal(size=(100, 10))[y]
     yield Problem("100 classes", "classes", pd.DataFrame(X), y)
-    codes, X = (
-        rng.integers(0, 2000, 8000),
-        pd.DataFrame(rng.normal(size=(8000, 3)), columns=[*"abc"]),
-    )
+    codes = rng.integers(0, 2000, 8000)
+    X = pd.DataFrame(rng.normal(size=(8000, 3)), columns=[*"abc"])
     y = rng.normal(size=2000)[codes] + X.a * X.b + 0.5 * rng.normal(size=8000)
     yield Problem("2,000 categories", "numbers", X.assign(shop=pd.Categorical(codes)), y.to_numpy())

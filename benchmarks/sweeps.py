@@ -113,10 +113,12 @@ def special_tables(tables: Tables) -> Iterator[Row]:
         X, y = distinct[rng.integers(0, 50, n_rows)], rng.integers(0, 3, n_rows)
         ours = seconds(partial(nearkin.sweep_k, X, y), 4)
         yield {"Table": f"{n_rows:,} rows, 50 distinct", "nearkin": duration(ours)}
-    X, y = pd.DataFrame(rng.integers(0, 4, (3000, 8))).astype("category"), rng.integers(0, 2, 3000)
-    for distance in ("euclidean", "chebyshev"):
-        ours = seconds(partial(nearkin.sweep_k, X, y, distance=distance))
-        yield {"Table": f"3,000 x 8 categories, {distance}", "nearkin": duration(ours)}
+    for n_rows in (3000, 20_000):
+        X = pd.DataFrame(rng.integers(0, 4, (n_rows, 8))).astype("category")
+        sweep = partial(nearkin.sweep_k, X, rng.integers(0, 2, n_rows))
+        for distance in ("euclidean", "chebyshev"):
+            ours = seconds(partial(sweep, distance=distance))
+            yield {"Table": f"{n_rows:,} x 8 categories, {distance}", "nearkin": duration(ours)}
 
 
 def _ours(X: np.ndarray | pd.DataFrame, y: np.ndarray, pairs: Pairs, work: Work) -> pd.DataFrame:

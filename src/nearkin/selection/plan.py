@@ -70,7 +70,12 @@ def make_plan(
     # An exponent with no distance to go with it can only mean this one.
     distances = sweep.distances or (("minkowski",) if sweep.p != 2 else None)
     candidates = [
-        Candidate(variant=variant, distance=distance, p=sweep.p, weights=weights)
+        Candidate(
+            variant=variant,
+            distance=distance,
+            p=sweep.p if distance == "minkowski" else 2,
+            weights=weights,
+        )
         for variant in dict.fromkeys(variants)
         for distance in dict.fromkeys(distances or [VARIANTS[variant].distance])
         for weights in dict.fromkeys(sweep.weights or [VARIANTS[variant].weights])

@@ -8,10 +8,7 @@ from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.geometry import Geometry
 from nearkin.model.references import References, Subsets
-from nearkin.neighbors.points import (
-    stable_order,
-    with_unique_values_merged,
-)
+from nearkin.neighbors.points import stable_order, with_unique_values_merged
 from nearkin.neighbors.search import make_requests
 from nearkin.selection.plan import Plan
 from nearkin.selection.splits import Splits

@@ -22,6 +22,7 @@ from nearkin import (
     KNNRegressorCV,
     sweep_k,
 )
+from nearkin.neighbors.threads import Threads
 
 
 @parametrize_with_checks(
@@ -198,7 +199,13 @@ def test_n_jobs_bounds_the_threads(n_jobs, monkeypatch):
     monkeypatch.setattr(threading.Thread, "start", counted_start)
     model.predict(X)
     sweep_k(np.where(X > 2, np.nan, X), np.arange(6000) % 2, splits=2, n_jobs=n_jobs)
-    assert max(counts) == (0 if n_jobs == 1 else 3)
+    # A pool starts another thread only if none is idle, so it may never need all three.
+    assert max(counts) in ([0] if n_jobs == 1 else [1, 2, 3])
+
+
+def test_n_jobs_tasks_run_at_once():
+    all_started = threading.Barrier(3, timeout=60)
+    assert sorted(Threads(3).map(lambda _: all_started.wait(), range(3))) == [0, 1, 2]
 
 
 def test_importing_the_package_loads_nothing_heavy():

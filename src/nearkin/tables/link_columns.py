@@ -10,23 +10,15 @@ from nearkin.base.errors import InputError
 from nearkin.tables import roles
 from nearkin.tables.choices import Choices
 from nearkin.tables.column import Column, matches
-from nearkin.tables.links import ROW_ORDER, Link, follows_time, group_codes
+from nearkin.tables.links import ROW_ORDER, Link, follows_time
 from nearkin.tables.sheet import DATES
+from nearkin.tables.subjects import find_subjects, group_link
 from nearkin.tables.table import Role
 from nearkin.tables.target import Target
 
 Arrays = Sequence[np.ndarray]
 
 _REPEATING = "an identifier that repeats"
-
-_SUBJECT_NAME = re.compile(
-    r"(?i)id|(subject|subj|patient|pat|participant|person|individual|respondent|customer|client"
-    r"|user|member|student|employee|household|speaker|animal|account|case)"
-    r"[ _.#-]*(id|no|nr|num|number|code|key|name)?\.?|pid|sid|uid|mrn|usubjid"
-)
-# With fewer values, such a column is a category: a customer's kind, or one of a few shops.
-_FEWEST_SUBJECTS, _FEWEST_IDS, _FEWEST_UNNAMED = 5, 10, 20
-_LEAST_REPEATED = 0.05
 _MOST_TESTED = 64  # features
 _MONTHS_OR_QUARTERS = (
     r"(?i)^(\d{4}[-/ ]?(q[1-4]|m\d\d?)|\d{4}[-/]\d\d|[a-z]{3,9}\.?[- ]\d{4}"
@@ -50,10 +42,10 @@ def find_links(
     tested = list(features.values())[:_MOST_TESTED]
     group, set_apart = None, dict[str, tuple[Role, str]]()
     if choices.group in columns:
-        group = _group_link(columns[str(choices.group)], words[str(choices.group)])
+        group = group_link(columns[str(choices.group)], words[str(choices.group)])
     elif not choices.group:
         others = {n: c for n, c in columns.items() if n not in (choices.target, choices.time)}
-        subjects = _find_subjects(others, words, [e.values for e in tested if e.feature.is_number])
+        subjects = find_subjects(others, words, tested, labels.values)
         wanted = choices.keep | choices.categorical
         heeded = [link for link in subjects if choices.group is None and link.column not in wanted]
         set_apart = {link.column: ("left out", _REPEATING) for link in heeded}
@@ -73,36 +65,6 @@ def find_links(
         if time and time.is_heeded:
             set_apart[time.column] = ("time", "dates, and rows near in time are alike")
     return group, time, set_apart
-
-
-def _group_link(column: Column, words: Collection[str]) -> Link:
-    return Link(column.name, group_codes(column.categories(words).codes))
-
-
-def _find_subjects(
-    columns: Mapping[str, Column], words: Mapping[str, Collection[str]], measured: Arrays
-) -> list[Link]:
-    """Return the identifiers that repeat, the likeliest subject first.
-
-    One with no telling name is known by a measurement that stays the same in each of its groups.
-    """
-    found = []
-    for name, column in columns.items():
-        is_subject, is_id = _SUBJECT_NAME.fullmatch(name), roles.ID_NAME.search(name)
-        is_text = not roles.holds_numbers(column)
-        if not (column.is_whole if (is_subject or is_id) and not is_text else is_text):
-            continue
-        fewest = _FEWEST_SUBJECTS if is_subject else _FEWEST_IDS if is_id else _FEWEST_UNNAMED
-        if not fewest <= len(column.distinct[0]) < len(column.text):
-            continue
-        if not (is_subject or is_id or matches(column.distinct[0], r"^\pL[\pL_ #-]*\d+$").all()):
-            continue
-        codes = _group_link(column, words[name]).codes
-        sizes = np.bincount(codes)
-        repeats = (sizes[codes] > 1).mean() >= _LEAST_REPEATED and 2 * sizes.max() < len(codes)
-        if repeats and (is_subject or is_id or _marks_subjects(codes, measured)):
-            found.append((not is_subject, len(sizes), Link(name, codes, is_guessed=True)))
-    return [link for *_, link in sorted(found, key=lambda entry: entry[:2])]
 
 
 def _time_link(column: Column) -> Link:
@@ -160,12 +122,3 @@ def _dated(column: Column, found: list[np.ndarray], is_guessed: bool) -> Link:
 
     ranks = time_ranks(cells.to_pylist(), found, place, allow_gaps=is_guessed)
     return Link(column.name, ranks[positions], is_guessed)
-
-
-def _marks_subjects(groups: np.ndarray, measured: Arrays) -> bool:
-    firsts = np.unique(groups, return_index=True)[1]
-    return any(
-        (column[firsts][groups] == column).mean() > 0.99
-        and 2 * len(np.unique(column)) > len(firsts)
-        for column in measured
-    )

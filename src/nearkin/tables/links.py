@@ -65,26 +65,35 @@ def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
     return any(_are_alike(n_earlier // length, columns) for length in lengths)
 
 
-def _are_alike(groups: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
-    """Tell whether any of `columns` varies between groups beyond chance.
+def centered_ranks(column: np.ndarray) -> np.ndarray:
+    """Return ranks with a mean of 0, or all 0 if under ten rows differ from the rest.
+
+    So few could fall together by chance.
+    """
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(counts) - (counts + len(column)) / 2)[codes]
+    return ranks * (len(column) - counts.max() >= 10)
+
+
+def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> float:
+    """Return the share of the ranks' variance that the groups explain, or 0 if chance could.
 
     This is an analysis of variance on ranks, so neither outliers nor row order matter.
     """
+    n_between, n_within, total = len(sizes) - 1, len(groups) - len(sizes), ranks @ ranks
+    if not (n_between and n_within and total):
+        return 0
+    between = (np.bincount(groups, ranks) ** 2 / sizes).sum()
+    within = max((total - between) / n_within, 1e-9 * total)
+    # Paulson's normal approximation to the F distribution.
+    root, a, b = (between / n_between / within) ** (1 / 3), 2 / (9 * n_between), 2 / (9 * n_within)
+    is_sure = ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) > _SURE
+    return float(1 - within * (len(groups) - 1) / total) if is_sure else 0
+
+
+def _are_alike(groups: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    n_between, n_within = len(sizes) - 1, len(groups) - len(sizes)
-    for column in columns if n_between and n_within else ():
-        _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-        # A few unusual rows could fall together by chance.
-        if len(groups) - counts.max() < 10:
-            continue
-        ranks = (np.cumsum(counts) - (counts + len(groups)) / 2)[codes]
-        total, between = ranks @ ranks, (np.bincount(groups, ranks) ** 2 / sizes).sum()
-        f_ratio = (between / n_between) / max((total - between) / n_within, 1e-9 * total)
-        # Paulson's normal approximation to the F distribution.
-        root, a, b = f_ratio ** (1 / 3), 2 / (9 * n_between), 2 / (9 * n_within)
-        if ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) > _SURE:
-            return True
-    return False
+    return any(part_between(groups, sizes, centered_ranks(column)) > 0 for column in columns)
 
 
 def _has_copies(values: np.ndarray) -> bool:

@@ -204,6 +204,7 @@ def _account_for(
     is_number = roles.holds_numbers(column) or (
         name in choices.keep and roles.holds_padded_numbers(column)
     )
+    is_nominal |= doubt == roles.IDENTIFIER and bool(column.numbers.is_word.any())
     encoded = roles.encode(column, words, as_category=is_nominal or not is_number)
     feature, observed = encoded.feature, encoded.values[~np.isnan(encoded.values)]
     n_gaps = len(is_gap) - len(observed)

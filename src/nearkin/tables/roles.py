@@ -20,6 +20,11 @@ EMPTY = "empty"
 CONSTANT = "the same in every row"
 
 ID_NAME = re.compile(r"(?i:(^|[ _.-])(id|uuid|guid|identifier)$|^id[ _])|[a-z](Id|ID)$")
+SUBJECT_NAME = re.compile(
+    r"(?i)id|(subject|subj|patient|pat|participant|person|individual|respondent|customer|client"
+    r"|user|member|student|employee|household|speaker|animal|account|case)"
+    r"[ _.#-]*(id|no|nr|num|number|code|key|name)?\.?|pid|sid|uid|mrn|usubjid"
+)
 # These names mark an identifier only if no value repeats: an index may be a measurement.
 _SERIAL_NAME = re.compile(
     r"(?i)^(index|idx|row|#|n[or]\.?|name|row[ _.]?names?|serial|s[lr]?[ _.]*no\.?)$"
@@ -79,7 +84,8 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
         return INDEX
     if holds_numbers(column):
         if column.numbers.is_word.any():
-            return IDENTIFIER if column.is_whole and ID_NAME.search(column.name) else None
+            is_named = ID_NAME.search(column.name) or SUBJECT_NAME.fullmatch(column.name)
+            return IDENTIFIER if column.is_whole and is_named else None
         values = column.numbers.values[~is_gap]
         if is_date(column, values):
             return DATES

@@ -11,6 +11,7 @@ from nearkin.tables import roles
 from nearkin.tables.choices import Choices
 from nearkin.tables.column import Column, matches
 from nearkin.tables.links import ROW_ORDER, Link, follows_time
+from nearkin.tables.serials import reads_as_dates, spells_dates
 from nearkin.tables.sheet import DATES
 from nearkin.tables.subjects import find_subjects, group_link
 from nearkin.tables.table import Role
@@ -20,10 +21,6 @@ Arrays = Sequence[np.ndarray]
 
 _REPEATING = "an identifier that repeats"
 _MOST_TESTED = 64  # features
-_MONTHS_OR_QUARTERS = (
-    r"(?i)^(\d{4}[-/ ]?(q[1-4]|m\d\d?)|\d{4}[-/]\d\d|[a-z]{3,9}\.?[- ]\d{4}"
-    r"|[a-z]{3,9},? (\d\d? [a-z]{3,9}|[a-z]{3,9} \d\d?),? \d{4}.*)$"
-)
 _BIRTH_NAME = re.compile(r"(?i)birth|born|(^|[ _.])dob($|[ _.])")
 
 
@@ -69,7 +66,7 @@ def find_links(
 
 def _time_link(column: Column) -> Link:
     """Return the order of a column that the user named."""
-    if roles.holds_numbers(column):
+    if roles.holds_numbers(column) and not spells_dates(column):
         if (is_gap := np.isnan(values := column.checked_numbers())).any():
             raise InputError(
                 f"{column.sheet.place(int(is_gap.argmax()), column.name)} is empty, so the row has "
@@ -87,14 +84,14 @@ def _find_time(
     """Return the first column of dates by which near rows are alike in any of `others`."""
     for name, reason in left_out.items():
         column = columns[name]
-        if roles.holds_numbers(column):
+        if roles.holds_numbers(column) and not (reason == DATES and spells_dates(column)):
             known = np.nan_to_num(column.numbers.values, nan=-np.inf)
             ranks = np.unique(known, return_inverse=True)[1] if reason == DATES else None
             if ranks is not None and not _BIRTH_NAME.search(name) and follows_time(ranks, others):
                 return Link(name, ranks, True, is_heeded)
             continue
         cells, positions = column.distinct
-        is_dated = reason == DATES or matches(cells, _MONTHS_OR_QUARTERS).mean() > 0.9
+        is_dated = reason == DATES or reads_as_dates(column)
         # A time of day alone says nothing of which row came first.
         if not is_dated or _BIRTH_NAME.search(name) or matches(cells, r"^-?\d+:").any():
             continue

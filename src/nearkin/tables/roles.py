@@ -10,7 +10,13 @@ import pyarrow as pa
 from nearkin.tables.cell import BOOLEAN_PAIRS, MAX_NUMBER, fold
 from nearkin.tables.column import Categories, Column, matches
 from nearkin.tables.feature import Feature
-from nearkin.tables.serials import is_counter, is_date, is_serial_number
+from nearkin.tables.serials import (
+    is_counter,
+    is_date,
+    is_named_as_date,
+    is_serial_number,
+    reads_as_dates,
+)
 from nearkin.tables.sheet import DATES, INDEX
 
 IDENTIFIER = "an identifier"
@@ -107,7 +113,8 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
         return ALL_DIFFERENT
     if n_distinct > max(20, 0.6 * n_filled) or _is_mixed_codes(column):
         return f"free text or codes, with {n_distinct:,} different values in {n_filled:,}"
-    return None
+    # The months of a panel repeat, as categories do.
+    return DATES if is_named_as_date(column) and reads_as_dates(column) else None
 
 
 def encode(column: Column, words: Collection[str], as_category: bool) -> Encoded:

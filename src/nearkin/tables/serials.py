@@ -1,9 +1,10 @@
-"""Tell counters, serial numbers and dates from measurements, in a column of whole numbers."""
+"""Tell counters, serial numbers and dates from measurements, and dates from other text."""
 
 import re
 
 import numpy as np
 
+from nearkin.tables.cell import GAP_WORDS, fold
 from nearkin.tables.column import Column, matches
 
 # Spreadsheets count days from 1900, and Unix seconds from 1970. These span 1927 to 2100 or so.
@@ -14,7 +15,32 @@ _DATE_NAME = re.compile(
     r"(?i:(^|[ _.-])(date|day|dob|timestamp|datum|fecha|created|updated|when)($|[ _.-])"
     r"|date$|[ _]at$)|[a-z](Date|Day|At)$"
 )
-_DATE_DIGITS = r"^(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])$"
+# These are stricter than the last: calories_per_day and sales_to_date are measurements.
+_STAMP_NAME = re.compile(
+    r"(?i:(^|[ _.-])(?<!to[ _.-])(date(time)?|time[ _]?stamp|ts|epoch|datum|fecha)($|[ _.-])"
+    r"|[ _]at$)|[a-z](?<!To)(Date|Timestamp|At)$"
+)
+_PERIOD_NAME = re.compile(r"(?i)(^|[ _.-]|year)(?<!per[ _.-])(month|quarter|week|period|yyyymm)$")
+_YEAR_MONTH = r"(19|20)\d\d(0[1-9]|1[0-2])"
+_DAY = r"(0[1-9]|[12]\d|3[01])"
+_DATE_DIGITS = rf"^{_YEAR_MONTH}{_DAY}$"
+# As numbers, 2.1974, 1974.2 beside 1974.12, and 19021974 sort out of order.
+_UNSORTED_DATES = (
+    r"^(0?[1-9]|1[0-2])\.(19|20)\d\d$",
+    r"^(19|20)\d\d\.([1-9]|1[0-2])$",
+    rf"^([1-9]|{_DAY}){_DAY}(19|20)\d\d$",
+)
+MONTH = (
+    "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+WEEKDAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
+# A year, month or quarter, and no word that a date would not have.
+_MAYBE_DATE = re.compile(
+    rf"(?=(.*\D)?(1[5-9]|20)\d\d(\D|$|\d{{4}}t)|\d{{4}}(19|20)\d\d$|.*({MONTH}|q\d|\dq))(?=.*\d)"
+    rf"([\W\d年月日년월일]|({MONTH}|{WEEKDAY}|[ap]m|utc|gmt|st|nd|rd|th|[mqtwz])(?![a-z]))+"
+)
+_N_SAMPLED = 32
 
 
 def is_counter(values: np.ndarray, n_distinct: int, is_first: bool) -> bool:
@@ -63,12 +89,48 @@ def is_serial_number(column: Column, values: np.ndarray, n_distinct: int, is_fir
 
 
 def is_date(column: Column, values: np.ndarray) -> bool:
-    """Tell whether numbers are dates: 20240131, or a count of days or seconds named as a date."""
+    """Tell whether numbers are dates: 20240131, or another form under a name that says so."""
     low, high = values.min(), values.max()
     if 19e6 < low <= high < 21e6 and matches(column.text, _DATE_DIGITS).sum() == len(values):
         return True
     in_range = any(start <= low and high < end for start, end in (_DAYS, _SECONDS))
-    return in_range and bool(_DATE_NAME.search(column.name))
+    if in_range and _DATE_NAME.search(column.name):
+        return True
+    if _STAMP_NAME.search(column.name):
+        is_ticks = any(
+            _SECONDS[0] * n <= low and high < _SECONDS[1] * n for n in (1, 1e3, 1e6, 1e9)
+        )
+        # A whole year is as likely to be a property, such as a year of manufacture.
+        if is_ticks or (1700 <= low <= high < 2100 and not column.is_whole):
+            return True
+    elif not _PERIOD_NAME.search(column.name):
+        return False
+    is_sortable = matches(column.text, rf"^{_YEAR_MONTH}({_DAY}(\d\d){{1,3}})?(\.0)?$")
+    return is_sortable.sum() == len(values) or spells_dates(column)
+
+
+def spells_dates(column: Column) -> bool:
+    """Tell whether numbers are dates that must be read as text to be put in order."""
+    text = column.text.filter(~np.isnan(column.numbers.values))
+    return any(matches(text[:20], p).all() and matches(text, p).all() for p in _UNSORTED_DATES)
+
+
+def is_named_as_date(column: Column) -> bool:
+    return any(name.search(column.name) for name in (_DATE_NAME, _STAMP_NAME, _PERIOD_NAME))
+
+
+def reads_as_dates(column: Column) -> bool:
+    """Tell whether the date reader can read nearly all of a sample of a column of text."""
+    cells = column.distinct[0]
+    spread = (cells[at].as_py() for at in range(0, len(cells), len(cells) // _N_SAMPLED + 1))
+    sample = [cell for cell in spread if fold(cell) not in GAP_WORDS]
+    # The reader imports pandas, which takes longer than loading most tables.
+    n_likely = sum(len(cell) < 50 and bool(_MAYBE_DATE.fullmatch(cell.lower())) for cell in sample)
+    if n_likely <= 0.9 * len(sample):
+        return False
+    from nearkin.tables.dates import readings
+
+    return bool(np.isnan(readings(sample)[0]).mean() < 0.1)
 
 
 def may_be_dates(values: np.ndarray) -> bool:

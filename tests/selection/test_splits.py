@@ -59,7 +59,7 @@ def test_a_group_is_never_on_both_sides(method, by):
     rng = np.random.default_rng(0)
     groups = rng.permutation(200) % 40
     values = groups[:, None] * 1.0
-    group = Link("clinic", groups) if by == "column" else copies_link(values, by)
+    group = Link("clinic", groups) if by == "column" else copies_link(values, groups, by)
     dataset = dataset_of(rng.integers(0, 3, 200), values, group=group)
     splits = draw_splits(dataset, SplitParams(method=method))
     for train, validate in zip(splits.train.T, splits.validate.T, strict=True):

@@ -130,7 +130,7 @@ def test_a_distinct_or_sorted_measurement_is_no_identifier(load_column, name, ce
 
 
 def test_a_category_with_thousands_of_repeating_values_is_kept(load_column):
-    table = load_column([f"town {i % 3000}" for i in range(6000)])
+    table = load_column([f"town {i % 3000}" for i in np.random.default_rng(0).permutation(6000)])
     assert len(table.features[0].categories) == 3000
 
 

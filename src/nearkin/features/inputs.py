@@ -51,7 +51,7 @@ def read_inputs(
 
     group = given = None
     if isinstance(groups, str) and groups == COPIES:
-        group = copies_link(values, COPIES)
+        group = copies_link(values, target.values, COPIES)
     elif groups is not None and groups is not False:
         given = _by_row(groups, "groups", f'"{COPIES}"', rows)
         group = Link(names[0], group_codes(pd.factorize(given)[0]))
@@ -61,11 +61,11 @@ def read_inputs(
 
 
 def with_copies(inputs: Inputs, is_heeded: bool) -> Inputs:
-    """Look for copied rows, unless the rows are already tied together in another way."""
+    """Look for copied rows, unless the rows are already in groups."""
     dataset = inputs.dataset
-    if dataset.group or dataset.time:
+    if dataset.group:
         return inputs
-    group = copies_link(dataset.values, None if is_heeded else False)
+    group = copies_link(dataset.values, dataset.target.values, None if is_heeded else False)
     return replace(inputs, dataset=replace(dataset, group=group)) if group else inputs
 
 

@@ -10,10 +10,10 @@ from nearkin.base.errors import InputError
 from nearkin.tables import roles
 from nearkin.tables.choices import Choices
 from nearkin.tables.column import Column, matches
-from nearkin.tables.links import ROW_ORDER, Link, follows_time
+from nearkin.tables.links import ROW_ORDER, Link, copies_link, follows_time
 from nearkin.tables.serials import reads_as_dates, spells_dates
 from nearkin.tables.sheet import DATES
-from nearkin.tables.subjects import find_subjects, group_link
+from nearkin.tables.subjects import find_subjects, group_link, strength
 from nearkin.tables.table import Role
 from nearkin.tables.target import Target
 
@@ -44,10 +44,14 @@ def find_links(
         others = {n: c for n, c in columns.items() if n not in (choices.target, choices.time)}
         subjects = find_subjects(others, words, tested, labels.values)
         wanted = choices.keep | choices.categorical
-        heeded = [link for link in subjects if choices.group is None and link.column not in wanted]
+        heeded = [link for link in subjects if link.is_heeded and link.column not in wanted]
+        heeded *= choices.group is None
         set_apart = {link.column: ("left out", _REPEATING) for link in heeded}
         if heeded:
-            group, set_apart[heeded[0].column] = heeded[0], ("group", _REPEATING)
+            group = _strongest(
+                heeded, [e.values for e in tested if e.feature.name not in set_apart], labels
+            )
+            set_apart |= {group.column: ("group", _REPEATING)} if group.names_subjects else {}
         elif subjects:
             group = replace(subjects[0], is_heeded=False)
 
@@ -62,6 +66,15 @@ def find_links(
         if time and time.is_heeded:
             set_apart[time.column] = ("time", "dates, and rows near in time are alike")
     return group, time, set_apart
+
+
+def _strongest(subjects: list[Link], features: Arrays, labels: Target) -> Link:
+    """Return the subject whose rows are most alike, or copies if no subject means anything."""
+    columns = [labels.values, *features]
+    best = max(subjects, key=lambda link: strength(link, columns))
+    if not features or strength(best, columns):
+        return best
+    return copies_link(np.stack(features, axis=1), labels.values, None) or best
 
 
 def _time_link(column: Column) -> Link:

@@ -43,12 +43,12 @@ def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(firsts))[codes]
 
 
-def copies_link(values: np.ndarray, setting: Any) -> Link | None:
+def copies_link(values: np.ndarray, labels: np.ndarray, setting: Any) -> Link | None:
     """Return the groups of identical rows, if `setting` asks or the rows' repeats are unnatural.
 
     `setting` is COPIES, or None to decide, or False to note the copies and not heed them.
     """
-    if setting != COPIES and not _has_copies(values):
+    if setting != COPIES and not _has_copies(values, labels):
         return None
     codes = in_order_of_appearance(_row_hashes(values))
     return Link(COPIES, codes, setting != COPIES, setting is not False)
@@ -96,17 +96,24 @@ def _are_alike(groups: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
     return any(part_between(groups, sizes, centered_ranks(column)) > 0 for column in columns)
 
 
-def _has_copies(values: np.ndarray) -> bool:
+def _has_copies(values: np.ndarray, labels: np.ndarray) -> bool:
     """Tell whether rows repeat far more often than they would with each column shuffled."""
     if _repeated_share(values[:, 0]) < _LEAST_COPIES:
         return False
-    repeated = _repeated_share(_row_hashes(values))
-    if repeated < _LEAST_COPIES:
+    if (in_features := _repeated_share(_row_hashes(values))) < _LEAST_COPIES:
         return False
     shuffled = np.random.default_rng(0).permuted(np.sort(values, axis=0), axis=0)
     by_nature = _repeated_share(_row_hashes(shuffled))
-    # Columns that go together repeat more than shuffled ones do, so the margin is wide.
-    return by_nature < repeated / 10 and (repeated - by_nature) * len(values) >= 5
+    _, sizes = np.unique(_row_hashes(np.column_stack([values, labels])), return_counts=True)
+    repeated, usual = sizes[sizes > 1].sum() / len(values), np.bincount(sizes).argmax()
+    # Columns that go together repeat more than shuffled ones do, so the margins are wide. Where
+    # rows often repeat by nature, copying shows in that most occur equally often.
+    is_regular = usual > 1 and (sizes == usual).sum() > max(len(sizes) / 2, 30)
+    is_unnatural = repeated > 10 * by_nature or (is_regular and by_nature < 0.7)
+    if is_unnatural and repeated >= max(_LEAST_COPIES, by_nature + 5 / len(values)):
+        return True
+    # One thing measured again and again has copied features, and labels that differ a little.
+    return in_features > max(0.25, 100 * by_nature)
 
 
 def _repeated_share(keys: np.ndarray) -> float:

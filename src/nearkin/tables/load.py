@@ -124,8 +124,9 @@ def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
     reading = _reading(sheet, numbers, choices, encoding)
     naming = [name for name, doubt in doubts.items() if doubt in _NAMING_ROWS]
     id_column, ids = _ids([columns[name] for name in naming], positions)
-    if labels and not group and not (time and time.is_heeded and choices.group is None):
-        group = copies_link(values, choices.group)
+    if labels and not (group and group.is_heeded):
+        copies = copies_link(values, labels.values, choices.group)
+        group = copies if copies and (copies.is_heeded or not group) else group
     return Table(
         features=reading.applied_to(encoded.feature for encoded in used),
         values=values,

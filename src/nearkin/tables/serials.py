@@ -12,7 +12,7 @@ _DAYS = (10_000, 73_000)
 _RECENT_DAYS = (40_000, 48_000)
 _SECONDS = (3e8, 4e9)
 _DATE_NAME = re.compile(
-    r"(?i:(^|[ _.-])(date|day|dob|timestamp|datum|fecha|created|updated|when)($|[ _.-])"
+    r"(?i:(^|(?<!per)[ _.-])(date|day|dob|timestamp|datum|fecha|created|updated|when)($|[ _.-])"
     r"|date$|[ _]at$)|[a-z](Date|Day|At)$"
 )
 # These are stricter than the last: calories_per_day and sales_to_date are measurements.

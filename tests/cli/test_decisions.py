@@ -150,3 +150,17 @@ def test_a_range_that_cannot_be_given_is_one_error(prices, options, cause):
     result = nearkin("predict", *options, cwd=prices)
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert cause in result.stderr
+
+
+def test_a_column_in_too_large_a_unit_is_named_though_each_value_is_in_range(prices, tmp_path):
+    new = houses(200, 1)
+    for frame, is_named in ((new, False), (new.assign(age=new.age / 100), True)):
+        frame.to_csv(tmp_path / "new.csv", index=False)
+        told = nearkin("predict", "--file", tmp_path / "new.csv", cwd=prices).stderr
+        assert ("The values in age are under a fifth" in told) == is_named
+
+
+def test_a_row_that_lacks_what_matters_is_far(prices):
+    result = nearkin("predict", "?", 30, "attached", "--json", cwd=prices)
+    assert json.loads(result.stdout)["far"]
+    assert "The row is far from the training data" in result.stderr

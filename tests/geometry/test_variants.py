@@ -216,3 +216,20 @@ def test_tiny_and_constant_tables_still_fit(n_rows):
     assert KNNClassifier(1, variant="adjusted").fit(X, y).predict(X).tolist() == y.tolist()
     flat = KNNRegressor(1, variant="adjusted").fit(X[:, 1:], y)
     assert flat.predict([[5]]) == pytest.approx(y.mean())
+
+
+def test_row_order_changes_neither_the_estimate_nor_its_interval():
+    X, y = mixed("numbers", 120)
+    rows = np.random.default_rng(0).permutation(len(X))
+    one, other = (sweep_k(X.iloc[r], y[r], splits=3, variant=None) for r in (slice(None), rows))
+    assert (one.estimate, *one.interval) == pytest.approx((other.estimate, *other.interval))
+
+
+def test_a_target_that_was_never_negative_is_not_adjusted_below_zero():
+    X = np.random.default_rng(0).random((300, 2))
+    y, queries = np.maximum(X.sum(axis=1) - 0.8, 0), np.random.default_rng(1).random((300, 2))
+    model = KNNRegressor(60, variant="adjusted").fit(X, y)
+    unclipped = KNNRegressor(60, variant="adjusted").fit(X, y - 10).predict(queries) + 10
+    assert unclipped.min() < 0
+    assert model.predict(queries) == pytest.approx(np.maximum(unclipped, 0), abs=1e-3)
+    assert model.adjustments(queries).sum(axis=1).tolist() == pytest.approx(model.predict(queries))

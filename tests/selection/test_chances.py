@@ -141,3 +141,25 @@ def test_a_promise_that_cannot_be_kept_is_refused():
         model.predict_interval(X, 90)
     with pytest.raises(InputError, match="Fit KNNRegressorCV"):
         KNNRegressor().fit(X, y).predict_interval(X)
+
+
+def test_a_gap_in_the_column_that_matters_widens_the_range_and_lowers_the_chance():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 3))
+    y, blind = 3 * X[:, 0] + X[:, 1] + rng.normal(0, 0.3, 3000), X[500:] * [np.nan, 1, 1]
+    low, high = KNNRegressorCV(cv=3).fit(X[:500], y[:500]).predict_interval(blind).T
+    assert 0.8 < np.mean((low <= y[500:]) & (y[500:] <= high)) < 0.97
+
+    model = KNNClassifierCV(cv=3, variant="adjusted").fit(X[:500], y[:500] > 1)
+    assert model.predict_proba(X[500:]).max(axis=1).mean() > 0.9
+    stated = model.predict_proba(blind).max(axis=1).mean()
+    assert stated == pytest.approx(model.score(blind, y[500:] > 1), abs=0.1)
+    assert model.predict_proba([[np.nan] * 3])[0, 1] == pytest.approx(np.mean(y[:500] > 1))
+
+
+def test_a_set_holds_the_likeliest_class_though_costs_predict_another():
+    X, y = clouds(1000)
+    model = KNNClassifierCV([40], variant="plain", class_weight={1: 20}).fit(X, y)
+    likeliest = KNNClassifier(40).fit(X, y).predict_proba(X).argmax(axis=1)
+    assert (model.predict(X) != likeliest).any()
+    assert model.predict_set(X, 0.5)[np.arange(len(X)), likeliest].all()

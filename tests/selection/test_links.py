@@ -123,16 +123,28 @@ def test_rows_that_repeat_by_nature_are_left_alone(iris):
     rng = np.random.default_rng(0)
     one_hot = np.hstack([np.eye(4)[rng.integers(0, 4, 2000)] for _ in range(4)])
     for values in (iris[0].to_numpy(), rng.integers(0, 4, (500, 5)) * 1.0, one_hot):
-        assert copies_link(values, None) is None
-    measured = rng.normal(size=(500, 5))
-    assert copies_link(np.vstack([measured, measured[:5]]), None) is None
-    assert copies_link(np.vstack([measured, measured[:40]]), None).codes.max() == 499
+        assert copies_link(values, values[:, 0] > 0, None) is None
+
+
+def test_copies_are_found_among_measurements_and_among_few_values():
+    rng = np.random.default_rng(0)
+    measured, answers = rng.normal(size=(500, 5)), rng.integers(0, 4, (300, 6)) * 1.0
+
+    def link(*parts, noise=0):
+        values = np.vstack(parts)
+        return copies_link(values, values[:, 0] + rng.normal(0, noise, len(values)), None)
+
+    assert link(measured, measured[:5]) is None
+    assert link(measured, measured[:40]).codes.max() == 499
+    assert link(measured, measured[:40], noise=1) is None
+    assert link(measured, measured, noise=1).codes.max() == 499
+    assert link(answers, answers, answers).codes.max() == len(np.unique(answers, axis=0)) - 1
 
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"groups": np.zeros(150)}, "Only 0 groups can be held out"),
+        ({"groups": np.zeros(150)}, "All the rows are in one group"),
         ({"time": np.zeros(150)}, "All the rows have the same time"),
         ({"time": "row", "gap": 80}, "^gap is 80, which leaves the first split no rows"),
         ({"gap": 3}, "no order in time"),
@@ -155,3 +167,27 @@ def test_leave_one_out_that_would_refit_too_often_is_refused():
     assert sweep_k(X, X[:, 0] > 0, splits="leave_one_out").estimate > 0.95
     with pytest.raises(InputError, match=r"again 6,000 times.* Use kfold"):
         sweep_k(X, X[:, 0] > 0, splits="leave_one_out", scale="standard")
+
+
+def test_in_a_panel_the_interval_allows_for_having_few_subjects(seeds):
+    def panel(rng, n_subjects, n_times):
+        subjects, times = np.divmod(np.arange(n_subjects * n_times), n_times)
+        X, levels = rng.normal(size=(len(times), 2)), rng.normal(size=n_subjects)
+        return X, 3 * X[:, 0] + 3 * levels[subjects] + rng.normal(size=len(X)), subjects, times
+
+    covered = []
+    for seed in range(15 * len(seeds)):
+        rng = np.random.default_rng(seed)
+        (X, y, subjects, times), (new, truth, *_) = panel(rng, 30, 40), panel(rng, 1500, 2)
+        sweep = sweep_k(X, y, groups=subjects, time=times)
+        low, high = sweep.interval
+        covered.append(low <= np.sqrt(np.mean((sweep.model().predict(new) - truth) ** 2)) <= high)
+    assert np.mean(covered) >= 0.9
+
+
+def test_copies_are_heeded_in_a_time_series_too():
+    rng = np.random.default_rng(0)
+    rows = rng.permutation(900) // 3
+    X, y = rng.normal(size=(300, 4))[rows], rng.integers(0, 2, 300)[rows]
+    assert sweep_k(X, y, time="row").estimate < 0.65
+    assert sweep_k(X, y, time="row", groups=False).estimate > 0.8

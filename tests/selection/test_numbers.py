@@ -122,3 +122,9 @@ def test_the_task_follows_from_the_labels_unless_it_is_stated(labels, task):
 def test_a_target_that_does_not_suit_is_refused(labels, settings, cause):
     with pytest.raises(InputError, match=cause):
         sweep_k(np.arange(50)[:, None], labels, **settings)
+
+
+def test_on_a_heavy_tail_a_model_that_is_the_mean_is_estimated_at_the_baseline():
+    rng = np.random.default_rng(3)
+    sweep = sweep_k(rng.normal(size=(300, 3)), np.exp(2 * rng.normal(size=300)), k=[210])
+    assert sweep.estimate == pytest.approx(sweep.baseline, rel=0.05)

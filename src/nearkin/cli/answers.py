@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.errors import InputError, count, listing, printable, tally_by_name, tell
+from nearkin.base.errors import InputError, listing, printable, tally_by_name, tell
 from nearkin.cli.reasons import chance_text, reasons_json, reasons_text
 from nearkin.model.explain import explain
 from nearkin.model.familiar import Familiar
@@ -38,6 +38,7 @@ class Answerer:
             self._coverage = min(_USUAL_COVERAGE, 100 * n_units // (n_units + 1) / 100)
         # By column: gaps, unseen categories, and numbers far outside the range.
         self._odd = np.zeros((3, len(model.dataset.features)), np.int64)
+        self._shrunken = np.zeros(len(model.dataset.features), np.bool_)
         self.n_rows = self._n_far = 0
 
     def print(self, rows: np.ndarray, with_reasons: bool, as_json: bool) -> None:
@@ -87,11 +88,15 @@ class Answerer:
                 f"Categories that the model has never seen, which match no training row: {unseen}."
             )
         if self._n_far:
-            which = (
-                f"{self._n_far:,} of {count(self.n_rows, 'row')}" if self.n_rows > 1 else "the row"
-            )
+            which = f"{self._n_far:,} of {self.n_rows:,} rows" if self.n_rows > 1 else "The row"
+            which += " are" if self._n_far > 1 else " is"
             where = f" Values well beyond its range: {outside}. Check the units." if outside else ""
-            tell(f"Far from the training data, so not to be relied on: {which}.{where}")
+            tell(f"{which} far from the training data, and not to be relied on.{where}")
+        if small := [names[j] for j in np.flatnonzero(self._shrunken)]:
+            tell(
+                f"The values in {listing(small)} are under a fifth of the training rows' usual "
+                "ones. Check the units."
+            )
 
     def _spans(self, answers: Answers) -> np.ndarray | None:
         """Return each row's set of classes, or its range."""
@@ -100,7 +105,7 @@ class Answerer:
             return None
         if isinstance(target, Classes):
             return conformal.sets(answers.predictions, self._coverage)
-        return conformal.intervals(answers.predictions, self._coverage, target)
+        return conformal.intervals(answers.predictions, answers.unknown, self._coverage, target)
 
     def _take_note(self, rows: np.ndarray, answers: Answers) -> np.ndarray:
         """Count the oddities among the rows, and return which rows are far."""
@@ -110,6 +115,8 @@ class Answerer:
             self._odd, (np.isnan(rows), (rows == UNSEEN) & is_category, outside), strict=True
         ):
             counts += cells.sum(axis=0)
+        if not self.n_rows:  # The first batch speaks for the file.
+            self._shrunken = self._familiar.shrunken(rows) & ~outside.any(axis=0)
         self.n_rows += len(rows)
         self._n_far += int(are_far.sum())
         return are_far

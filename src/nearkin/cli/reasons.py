@@ -58,7 +58,9 @@ def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
     if isinstance(target, Classes):
         tally = {name: weight for name, _, weight in _tally(target, found)}
         tied = target.decoded(found.tied_classes).tolist()
-        reasons |= {"tally": tally, "calibration": found.calibration, "tied": tied}
+        reasons |= {"tally": tally, "calibration": found.correction, "tied": tied}
+    else:
+        reasons["clipping"] = found.correction
     return reasons
 
 
@@ -83,12 +85,15 @@ def _tally(target: Classes, found: Explanation) -> list[tuple[str, int, float]]:
     return [(target.names[c], sizes[c], weights[c]) for c in order if sizes[c]]
 
 
+def _chief_drivers(found: Explanation) -> np.ndarray:
+    chief = np.argsort(-found.drivers, kind="stable")[:3]
+    return chief[found.drivers[chief] >= 0.005]
+
+
 def _notes(model: Model, found: Explanation) -> list[str]:
     features, target, notes = model.dataset.features, model.dataset.target, []
     if drivers := [
-        f"{features[j].name} ({chance_text(found.drivers[j])})"
-        for j in np.argsort(-found.drivers, kind="stable")[:3]
-        if found.drivers[j] >= 0.005
+        f"{features[j].name} ({chance_text(found.drivers[j])})" for j in _chief_drivers(found)
     ]:
         notes.append(f"The distances come mostly from {listing(drivers)}.")
     if imputed := [
@@ -113,7 +118,8 @@ def _notes(model: Model, found: Explanation) -> list[str]:
 def _neighbors_text(model: Model, found: Explanation) -> str:
     dataset, target, k = model.dataset, model.dataset.target, model.settings.k
     n_columns = _MOST_LEARNED_COLUMNS if model.geometry.axes else _MOST_COLUMNS
-    merits = model.importances if model.geometry.axes else found.drivers
+    merits = (model.importances if model.geometry.axes else found.drivers).copy()
+    merits[_chief_drivers(found)] += 1  # The notes name these.
     columns = np.sort(np.argsort(-merits, kind="stable")[:n_columns])
 
     def cells(values: np.ndarray, imputed: np.ndarray) -> list[str]:
@@ -135,7 +141,9 @@ def _neighbors_text(model: Model, found: Explanation) -> str:
     if n_more := len(found.rows) - len(listed):
         if isinstance(target, Classes):
             shares = _tally(target, found)
-            tally = listing(f"{n:,} {name} ({chance_text(w)} of the vote)" for name, n, w in shares)
+            tally = listing(
+                f"{name} ({count(n, 'row')}, {chance_text(w)} of the vote)" for name, n, w in shares
+            )
         else:
             labels = target.values[found.rows]
             tally = f"from {target.text(labels.min())} to {target.text(labels.max())}"
@@ -145,7 +153,7 @@ def _neighbors_text(model: Model, found: Explanation) -> str:
     if found.imputed[columns].any() or np.isnan(dataset.values[listed][:, columns]).any():
         lines.append("* imputed")
     if len(columns) < len(dataset.features):
-        lines.append(f"These {len(columns)} columns weigh most in the distances. --json has all.")
+        lines.append(f"These {len(columns)} columns count most. --json has all.")
     return "\n".join(lines)
 
 
@@ -156,11 +164,16 @@ def _sums_text(model: Model, found: Explanation) -> str:
     if isinstance(target, Classes):
         name = target.text(found.prediction.values)
         first, last = f"The neighbours' vote for {name}", f"Chance of {name}"
+        correction = "turning the vote into a chance"
         written = lambda value, sign: f"{value:{sign}.1%}"  # noqa: E731
     else:
         first, last = "The neighbours' weighted mean", "Prediction"
-        digits = len(target.text(found.total).partition(".")[2])
-        written = lambda value, sign: f"{value:{sign},.{digits}f}"  # noqa: E731
+        correction, shown = (
+            "the target is never negative",
+            target.text(found.total or found.unadjusted),
+        )
+        layout = ".3e" if "e" in shown else f",.{len(shown.partition('.')[2])}f"
+        written = lambda value, sign: f"{value:{sign}{layout}}"  # noqa: E731
 
     def shows(value: float) -> bool:
         return written(abs(value), "") != written(0, "")
@@ -169,7 +182,7 @@ def _sums_text(model: Model, found: Explanation) -> str:
     named = [j for j in order[:_MOST_ADJUSTMENTS] if shows(found.adjustments[j])]
     steps = [(_difference(model, found, j), found.adjustments[j]) for j in named]
     steps.append(("the other columns", np.delete(found.adjustments, named).sum()))
-    steps.append(("turning the vote into a chance", found.calibration))
+    steps.append((correction, found.correction))
     rows = [
         (first, written(found.unadjusted, "")),
         *((f"  {words}:", written(value, "+")) for words, value in steps if shows(value)),
@@ -183,8 +196,9 @@ def _difference(model: Model, found: Explanation, column: int) -> str:
     feature, own = model.dataset.features[column], found.values[column]
     theirs = model.complete[found.rows, column]
     if not feature.is_number:
-        share = chance_text(found.weights @ (theirs == own))
-        return f"{feature.name} is {display_value(own, feature)}, as for {share} of them"
+        share = found.weights @ (theirs == own)
+        likeness = f"as for {chance_text(share)} of them" if share else "unlike theirs"
+        return f"{feature.name} is {display_value(own, feature)}, {likeness}"
     apart = own - found.weights @ theirs
     return f"{feature.name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
 

@@ -17,7 +17,7 @@ class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return each class's chance, times any class weight. The largest is the prediction."""
-        winners, shares = self._predict(X, detailed=True)
+        winners, shares = self._predict(X, detailed=True).predictions
         if self.class_weight:
             shares = shares * self._model.class_weights
             shares /= shares.sum(axis=1, keepdims=True)
@@ -28,7 +28,7 @@ class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
 
     def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Return booleans (n_rows, n_classes): the classes that cannot be ruled out."""
-        return self._conformal().sets(self._predict(X, detailed=True), coverage)
+        return self._conformal().sets(self._predict(X, detailed=True).predictions, coverage)
 
     def _decoded(self, values: np.ndarray) -> np.ndarray:
         return self.classes_[values]

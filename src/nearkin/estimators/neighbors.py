@@ -7,13 +7,12 @@ import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
 from nearkin.base.errors import InputError, renamed
-from nearkin.base.predictions import Predictions
 from nearkin.estimators.base import ARGUMENTS, TableEstimator
 from nearkin.features.frames import decode_column
 from nearkin.features.inputs import read_inputs
 from nearkin.model.conformal import Conformal
 from nearkin.model.explain import Explanation, explain
-from nearkin.model.model import Model, Source
+from nearkin.model.model import Answers, Model, Source
 from nearkin.model.nearest import nearest_rows
 from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import Task
@@ -28,7 +27,7 @@ class NeighborsEstimator(TableEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's prediction. With None, each training row's, made from the others."""
-        predicted = self._predict(X, detailed=False).values
+        predicted = self._predict(X, detailed=False).predictions.values
         return self._decoded(predicted)
 
     def kneighbors(
@@ -77,15 +76,15 @@ class NeighborsEstimator(TableEstimator):
     def adjustments(self, X: Any) -> pd.DataFrame:
         """Return a row for each query, whose columns add up to its prediction.
 
-        They are `neighbors`, the neighbors' own answer, and then each feature's adjustment. For
-        classes they add up to the chance of the predicted class, with a last one for `calibration`.
+        They are `neighbors`, the neighbors' own answer; each feature's adjustment; and `clipping`
+        at 0. For classes the last is `calibration`, and the sum is the predicted class's chance.
         """
         explanations = self._explanations(X)
         names = [feature.name for feature in self._features]
         frame = pd.DataFrame([each.adjustments for each in explanations], columns=names)
         frame.insert(0, unused_name("neighbors", names), [e.unadjusted for e in explanations])
-        if self._task == "classes":
-            frame[unused_name("calibration", names)] = [each.calibration for each in explanations]
+        last = "calibration" if self._task == "classes" else "clipping"
+        frame[unused_name(last, names)] = [each.correction for each in explanations]
         return frame
 
     @property
@@ -102,10 +101,10 @@ class NeighborsEstimator(TableEstimator):
     ) -> dict[str, np.ndarray]:
         return {"weight": np.concatenate([each.weights for each in explanations])}
 
-    def _predict(self, X: Any, detailed: bool) -> Predictions:
+    def _predict(self, X: Any, detailed: bool) -> Answers:
         self._require_fitted()
         values = None if X is None else self._values(X)
-        return self._model.predict(values, Threads(self.n_jobs), detailed).predictions
+        return self._model.predict(values, Threads(self.n_jobs), detailed)
 
     def _explanations(self, X: Any) -> list[Explanation]:
         values = self._values(X)

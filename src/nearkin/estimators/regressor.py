@@ -15,8 +15,9 @@ class Regressor(RegressorMixin, NeighborsEstimator):  # type: ignore[misc]
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Return the low and high ends (n_rows, 2) of ranges that hold the truth this often."""
-        conformal, predictions = self._conformal(), self._predict(X, detailed=True)
-        return conformal.intervals(predictions, coverage, self._model.dataset.target)
+        conformal, answers = self._conformal(), self._predict(X, detailed=True)
+        target = self._model.dataset.target
+        return conformal.intervals(answers.predictions, answers.unknown, coverage, target)
 
 
 class KNNRegressor(Regressor):

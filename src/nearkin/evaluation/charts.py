@@ -83,5 +83,6 @@ def _chart(
     guide: tuple[float, float] = (0, 1),
     is_line: bool = True,
 ) -> Chart:
-    xs, ys = ([float(f"{value:.9g}") for value in values] for _, values in (x, y))
+    digits = 9 if is_line else 12  # A target may vary in its last digits alone.
+    xs, ys = ([float(f"{value:.{digits}g}") for value in values] for _, values in (x, y))
     return Chart(title, x[0], y[0], xs, ys, guide, guide_name, is_line)

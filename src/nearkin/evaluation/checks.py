@@ -29,7 +29,7 @@ def run_checks(swept: Swept, outcome: Outcome) -> list[str]:
     return [
         *_flattering_splits(swept, outcome),
         # A model that knows nothing drifts to the largest k, and a larger one would not help it.
-        *(list(_no_better_than_baseline(plan, outcome)) or _edge_of_range(swept, outcome)),
+        *(list(_no_better_than_baseline(swept, outcome)) or _edge_of_range(swept, outcome)),
         *_class_sizes(dataset, plan, outcome),
         *_giveaways(dataset),
         *_squeezed_columns(dataset, plan),
@@ -47,17 +47,20 @@ def _edge_of_range(swept: Swept, outcome: Outcome) -> Iterator[str]:
         yield f"k = {k} is the smallest k tried, so a smaller one may do better. Lower k_min."
 
 
-def _no_better_than_baseline(plan: Plan, outcome: Outcome) -> Iterator[str]:
+def _no_better_than_baseline(swept: Swept, outcome: Outcome) -> Iterator[str]:
     score = outcome.score
     if score.merit(np.array(outcome.interval)).min() > score.merit(outcome.baseline):
         return
-    advice = "Add rows, or columns that bear on the target"
-    if not plan.learns:
-        advice = f"Try the learned and adjusted variants, or a{advice[1:]}"
+    group, advice = swept.dataset.group, "add rows, or columns that bear on the target"
+    if not swept.plan.learns:
+        advice = f"try the learned and adjusted variants, or {advice}"
+    if group and group.is_heeded and group.is_guessed and group.names_subjects:
+        advice = f"if each {group.column} will come again, list it in load.keep; or else {advice}"
+    is_worse = score.merit(np.array(outcome.interval)).max() < score.merit(outcome.baseline)
     yield (
-        f"The estimate, {score.text(outcome.estimate)}, is not clearly better than "
-        f"{outcome.baseline_words}, {score.text(outcome.baseline)}. {advice}, before relying on "
-        "these predictions."
+        f"The estimate, {score.text(outcome.estimate)}, is "
+        f"{'worse' if is_worse else 'not clearly better'} than {outcome.baseline_words}, "
+        f"{score.text(outcome.baseline)}. Before relying on these predictions, {advice}."
     )
 
 
@@ -128,7 +131,7 @@ def _hamming_on_measurements(dataset: Dataset, plan: Plan) -> Iterator[str]:
 
 
 def _flattering_splits(swept: Swept, outcome: Outcome) -> Iterator[str]:
-    """Score the winner again on splits that heed each link which the user overruled."""
+    """Score the winner again on splits that heed each link that is doubtful or overruled."""
     score, candidate = outcome.score, outcome.candidate
     for kind in ("group", "time"):
         link = getattr(swept.dataset, kind)

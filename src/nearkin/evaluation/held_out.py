@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.errors import InputError
+from nearkin.base.errors import InputError, count
 from nearkin.base.predictions import Predictions
 from nearkin.base.scores import scores_of, tidy
 from nearkin.model.model import Model
@@ -44,6 +44,7 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
     predictions = model.predict(values, Threads()).predictions
     labels, unseen = np.where(unseen, len(classes), labels)[labeled], unseen[labeled]
     truth = replace(target, values=labels.astype(target.values.dtype))
+    rows = count(len(labels), "labelled test row")
 
     if isinstance(truth, Classes):
         counted = Classes(truth.values, (*classes, "unseen"))
@@ -53,12 +54,12 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
         known = replace(truth, costs=costs).take(~unseen)
         scores |= _scores(known, predictions.at(~unseen), truth.tallies[1:])
         n_right = int(np.count_nonzero(predictions.values == truth.values))
-        told = f"The model got {n_right:,} of {len(labels):,} labelled test rows right."
+        told = f"The model got {n_right:,} of {rows} right."
         counts = {"n_right": n_right, "n_unseen_class": int(np.count_nonzero(unseen))}
     else:
         scores, counts = _scores(truth, predictions, truth.tallies), {}
         rmse = target.score(None).text(scores["rmse"])
-        told = f"On {len(labels):,} labelled test rows, the model's RMSE is {rmse}."
+        told = f"On {rows}, the model's RMSE is {rmse}."
     counts |= {"n_rows": len(labels), "n_unlabeled": int(np.count_nonzero(~labeled))}
     headline = with_error_rate({name: scores[name] for name in target.headline})
     return headline, {"scores": scores, **counts, "sentence": told}

@@ -4,9 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.base.predictions import Predictions
-from nearkin.neighbors.vote import shift_vote
-
 _FLOORS = (0.003, 0.01, 0.03, 0.1, 0.3)
 LEAST_POWER, MOST_POWER = 0.25, 4.0
 _MOST_CELLS, _FEWEST_ROWS, _N_STEPS = 8000, 1000, 5
@@ -45,7 +42,3 @@ class Calibration(NamedTuple):
     def chances(self, shares: np.ndarray) -> np.ndarray:
         odds = (shares + self.floor / shares.shape[1]) ** self.power
         return odds / odds.sum(axis=1, keepdims=True)
-
-    def decide(self, predictions: Predictions, class_weights: np.ndarray) -> Predictions:
-        winners, shares = predictions
-        return Predictions(*shift_vote(winners, self.chances(shares), 0, class_weights))

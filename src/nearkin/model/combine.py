@@ -14,7 +14,7 @@ from nearkin.neighbors.points import count_rows, point_means
 from nearkin.neighbors.search import Index
 from nearkin.neighbors.vote import Voters, shift_vote, vote
 from nearkin.neighbors.weigh import Weighting
-from nearkin.tables.target import Classes, Target
+from nearkin.tables.target import Classes, Numbers, Target
 
 
 class Found(NamedTuple):
@@ -103,6 +103,8 @@ class Election(Combiner):
 
 
 class Appraisal(Combiner):
+    _target: Numbers
+
     @staticmethod
     def merged_by(target: Target) -> None:
         """Equal rows tie, so their mean stands for them all."""
@@ -119,9 +121,9 @@ class Appraisal(Combiner):
                 spreads = np.sqrt(np.maximum(means[..., 1] - (values - center) ** 2, 0))
                 nearest = found.neighbors.distances[found.neighbors.starts, None]
                 details = np.stack(np.broadcast_arrays(spreads, nearest), axis=-1)
-            results.append(
-                Predictions(values + found.trends[..., 0] if is_adjusted else values, details)
-            )
+            if is_adjusted:
+                values = np.maximum(values + found.trends[..., 0], self._target.floor)
+            results.append(Predictions(values, details))
         return results
 
     def from_trend(self, trends: np.ndarray) -> Predictions:

@@ -14,7 +14,7 @@ import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.base.predictions import Predictions
-from nearkin.tables.target import Classes, Target
+from nearkin.tables.target import Classes, Numbers, Target
 
 _MOST_KEPT = 4000
 # This much of the usual error follows each sign of doubt whatever the fit says, since the
@@ -41,18 +41,23 @@ class Conformal(NamedTuple):
         steps = -(-np.arange(1, n_kept + 1) * len(surprises) // n_kept) - 1
         return cls(np.sort(surprises)[steps], n_units, slopes)
 
-    def intervals(self, predictions: Predictions, coverage: float, target: Target) -> np.ndarray:
-        """Return (n, 2). A target that was never negative gets no negative bound."""
+    def intervals(
+        self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
+    ) -> np.ndarray:
+        """Return (n, 2). The `unknown` part of each row may vary as the whole target does."""
+        assert isinstance(target, Numbers)
         usual = self.slopes[0] + predictions.details @ self.slopes[1:]
         reach, values = self.limit(coverage) * usual, predictions.values
-        floor = np.minimum(values, 0) if target.values.min() >= 0 else -np.inf
-        return np.stack([np.maximum(values - reach, floor), values + reach], axis=1)
+        if unknown.any():
+            blind = np.quantile(abs(target.values - np.median(target.values)), coverage)
+            reach = np.hypot(reach, blind * np.sqrt(unknown))
+        return np.stack([np.maximum(values - reach, target.floor), values + reach], axis=1)
 
     def sets(self, predictions: Predictions, coverage: float) -> np.ndarray:
-        """Return (n, n_classes): the classes that cannot be ruled out, and the predicted one."""
+        """Return (n, n_classes): those not ruled out, and all as likely as the predicted one."""
         allowed = 1 - predictions.details <= self.limit(coverage) + 1e-12
-        allowed[np.arange(len(allowed)), predictions.values] = True
-        return allowed
+        chances = predictions.details[np.arange(len(allowed)), predictions.values]
+        return allowed | (predictions.details >= chances[:, None])
 
     def can_promise(self, coverage: float) -> bool:
         return self._rank(coverage) <= self.n_units
@@ -66,7 +71,7 @@ class Conformal(NamedTuple):
             most = math.floor(1000 * self.n_units / (self.n_units + 1)) / 1000
             raise InputError(
                 f"The coverage is {coverage:g}, but the model was validated on only "
-                f"{self.n_units:,} rows or groups. Lower it to {most:g} or less, or add rows."
+                f"{self.n_units:,} rows or groups. Lower it to {most:g} or less, or add more."
             )
         # These rows also picked the winner, so its errors on them are a little small. Half a
         # standard error of the rank makes up for that.

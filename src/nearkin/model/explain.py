@@ -29,7 +29,7 @@ class Explanation:
     tied_classes: np.ndarray  # those that got the most votes, if there are several
     unadjusted: float  # the neighbors' own answer
     adjustments: np.ndarray  # (n_features,): zeros, unless the variant is adjusted
-    calibration: float  # what clipping and calibrating the chances adds
+    correction: float  # what clipping, and calibrating a chance, adds
     total: float  # the sum of the three above
 
 
@@ -56,7 +56,8 @@ def explain(
         unadjusted, adjustments = float(weights @ theirs), np.zeros(len(query))
         if trend:
             adjustments = trend.adjustments(query, model.complete[rows], weights, output)
-        rest = round(total - unadjusted - adjustments.sum(), 12) * isinstance(target, Classes)
+        rest = total - unadjusted - adjustments.sum()
+        rest = round(rest, 12) if isinstance(target, Classes) else rest * (total == 0)
         explanations.append(
             Explanation(
                 prediction,

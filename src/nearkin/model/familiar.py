@@ -9,6 +9,8 @@ from nearkin.tables.cell import UNSEEN
 _N_SAMPLED = 500
 # A query is far when its nearest row is this many times farther than training rows' nearest are.
 _FAR = 3
+_BLIND = 1 / 3  # or when gaps hide this much of what the columns tell
+_MANY, _MOST_COMPARED = 20, 10_000  # rows
 
 
 class Familiar:
@@ -30,7 +32,20 @@ class Familiar:
 
     def are_far(self, answers: Answers) -> np.ndarray:
         numbers = self.outside(answers.queries)[:, ~self._model.dataset.is_category]
-        return (answers.nearest > self._reach) | numbers.any(axis=1)
+        return (answers.nearest > self._reach) | numbers.any(axis=1) | (answers.unknown > _BLIND)
+
+    def shrunken(self, queries: np.ndarray) -> np.ndarray:
+        """Mark the columns whose numbers are, as a whole, a small fraction of the training rows'.
+
+        A range that starts near 0 holds each such value, so no single row can show this.
+        """
+        model, is_small = self._model, np.zeros(queries.shape[1], np.bool_)
+        both = (queries, model.complete)
+        for j in np.flatnonzero(~model.dataset.is_category) if len(queries) >= _MANY else ():
+            new, old = (abs(rows[:: len(rows) // _MOST_COMPARED + 1, j]) for rows in both)
+            if len(new := np.unique(new[new > 0])) >= _MANY and old.any():
+                is_small[j] = 5 * np.quantile(new, 0.9) < np.median(old[old > 0])
+        return is_small
 
 
 def _usual_reach(model: Model) -> float:

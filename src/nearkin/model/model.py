@@ -19,6 +19,7 @@ from nearkin.model.references import References
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.search import make_requests
 from nearkin.neighbors.threads import Threads
+from nearkin.neighbors.vote import shift_vote
 from nearkin.params.sections import ModelSettings
 from nearkin.tables.feature import Reading
 from nearkin.tables.table import Table
@@ -52,6 +53,7 @@ class Answers(NamedTuple):
     predictions: Predictions  # (n_queries,)
     queries: np.ndarray  # the rows that were asked about, with their gaps filled
     nearest: np.ndarray  # (n_queries,): the distance of the nearest training row
+    unknown: np.ndarray  # (n_queries,): as `Model.unknown` gives it
 
 
 # Takes the positions of some queries, and what was found for them.
@@ -102,12 +104,13 @@ class Model:
         queries = self.complete if values is None else self.imputer.complete(values, threads)
         predictions = self.dataset.target.empty_predictions((len(queries),), detailed)
         nearest = np.empty(len(queries))
+        unknown = np.zeros(len(queries)) if values is None else self.unknown(values)
 
         def record(positions: np.ndarray, found: Found) -> None:
             [part] = self.references.combine(found, detailed or bool(self.calibration))
             part = part.at((slice(None), 0))
             if self.calibration:
-                part = self.calibration.decide(part, self.class_weights)
+                part = self._calibrated(part, unknown[positions, None])
             predictions.put(positions, part)
             nearest[positions] = found.neighbors.distances[found.neighbors.starts]
             if also:
@@ -115,7 +118,17 @@ class Model:
 
         own_rows = np.arange(len(queries)) if values is None else None
         self.search(queries, self.settings.k, threads, record, own_rows)
-        return Answers(predictions, queries, nearest)
+        return Answers(predictions, queries, nearest, unknown)
+
+    def unknown(self, values: np.ndarray) -> np.ndarray:
+        """Return the share, from 0 to 1, of what the columns tell that each row's gaps hide.
+
+        Gaps such as the training rows have count as none, since validation allowed for them.
+        """
+        if not (gaps := np.isnan(values)).any():
+            return np.zeros(len(values))
+        told, usual = self._told
+        return ((gaps @ told - usual) / max(1 - usual, 1e-9)).clip(0, 1).round(12)
 
     def search(
         self,
@@ -147,6 +160,20 @@ class Model:
 
         for _ in threads.map(run, index.blocks(placed, k + self.dataset.target.n_details)):
             pass
+
+    def _calibrated(self, votes: Predictions, unknown: np.ndarray) -> Predictions:
+        """The less is known of a row, the nearer its chances are to the classes' shares."""
+        target = self.dataset.target
+        assert self.calibration and isinstance(target, Classes)
+        chances = self.calibration.chances(votes.details)
+        chances += unknown * (target.sizes / len(target.values) - chances)
+        return Predictions(*shift_vote(votes.values, chances, 0, self.class_weights))
+
+    @cached_property
+    def _told(self) -> tuple[np.ndarray, float]:
+        """Each column's share of the variance, and the most that training rows usually lack."""
+        told = self.importances**2 / (self.importances @ self.importances or 1)
+        return told, float(np.quantile(np.isnan(self.dataset.values) @ told, 0.99))
 
     @cached_property
     def class_weights(self) -> np.ndarray:

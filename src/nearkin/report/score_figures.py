@@ -133,7 +133,7 @@ def _mark_best(axes: Axes, outcome: Outcome) -> None:
 
 def _with_baseline(figure: Figure, plan: Plan, outcome: Outcome, values: np.ndarray) -> Axes:
     """Return axes for `values` by k. A baseline that is far off gets a strip past a break."""
-    score, baseline = outcome.score, outcome.baseline
+    score, baseline = outcome.score, outcome.mean_baseline
     low, high = float(values.min()), float(values.max())
     height = high - low or abs(high) / 50 or 1
     if low - _NEAR * height <= baseline <= high + _NEAR * height:

@@ -121,10 +121,11 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 def answer_rows(outcome: Outcome, plan: Plan) -> list[tuple[str, str]]:
     text = outcome.score.text
     low, high = map(text, outcome.interval)
+    plateau = f"k = {runs_text(outcome.plateau, plan.ks)} cannot be told from the best"
     return [
         ("best k", f"{outcome.best_k} ({candidate_text(outcome.candidate)})"),
         (score_words(outcome), f"{text(outcome.mean)}, the mean over the splits"),
-        ("plateau", f"k = {runs_text(outcome.plateau, plan.ks)} cannot be told from the best"),
+        ("plateau", plateau if len(outcome.plateau) > 1 else "no other k comes close"),
         ("estimate", f"{text(outcome.estimate)} on new rows (95% interval {low} to {high})"),
         ("baseline", f"{text(outcome.baseline)} by {outcome.baseline_words}"),
     ]

@@ -42,6 +42,10 @@ def conclude(dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectP
     simple = [name for name in (GUESS, LAST_TIME) if name in ladder]
     baseline = max(simple, key=lambda name: float(score.merit(ladder[name])))
 
+    # The estimate pools the splits, and a root of pooled errors exceeds the mean of their roots.
+    pooled = tallies.of_rivals[score.tally][:, tallies.rivals.index(baseline), 0].sum(axis=0)
+    to_beat = tidy(float(score.of(pooled))) if score.tally == "errors" else ladder[baseline]
+
     costs = None
     if isinstance(target, Classes) and target.costs:
         accuracy = SCORES["accuracy"]
@@ -59,8 +63,10 @@ def conclude(dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectP
         plateau=np.array(plan.ks)[choice.plateau].tolist(),
         estimate=tidy(expected.value),
         interval=(tidy(expected.low), tidy(expected.high)),
-        baseline=ladder[baseline],
-        baseline_words=target.guess_words if baseline == GUESS else "saying the same as last time",
+        baseline=to_beat,
+        baseline_words=target.guess_words(score)
+        if baseline == GUESS
+        else "saying the same as last time",
         ladder=ladder,
         costs=costs,
     )
@@ -77,7 +83,7 @@ def _costs(truth: Classes, right: float, right_by_guessing: float) -> Costs:
     return Costs(
         expected=tidy(at_stake * (1 - right)),
         baseline=tidy(at_stake * (1 - right_by_guessing)),
-        fixed_answer=truth.names[(truth.sizes * weights).argmax()],
+        fixed_answer=truth.names[truth.fixed_answer],
         sought=truth.names[truth.positive] if has_cutoff else None,
         cutoff=tidy(1 - weights[truth.positive] / weights.sum()) if has_cutoff else None,
     )

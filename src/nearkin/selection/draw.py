@@ -72,7 +72,8 @@ def split_choice(dataset: Dataset) -> str:
         sizes = np.bincount(group.codes)
         if group.column == COPIES:
             parts.append(
-                f"keep copies on one side: {(sizes[group.codes] > 1).mean():.0%} of rows repeat"
+                f"keep copies on one side: {(sizes[group.codes] > 1).mean():.0%} of rows have the "
+                "same features as another"
             )
             overrules += ["split.group to false"] * group.is_guessed
         else:
@@ -149,7 +150,8 @@ def _held_out(dataset: Dataset, params: SplitParams) -> np.ndarray:
     """Return the validation rows (n_rows, n_splits), dealt a unit at a time: a group, or a row."""
     groups = dataset.groups
     strata = _strata(dataset.target, groups, params.stratify)
-    n_units = sum(map(len, strata))
+    if (n_units := sum(map(len, strata))) == 1 and groups is not None:
+        raise InputError("All the rows are in one group, so none can be held out. Add groups.")
     if params.stratify:
         strata = [units for units in strata if len(units) > 1]
     n_movable, n_needed = sum(map(len, strata)), params.n_folds if params.method == "kfold" else 2

@@ -14,7 +14,7 @@ from nearkin.base.scores import Score
 from nearkin.selection.choose import pick
 
 _N_DRAWS = 1000
-_FEW_BUNDLES = 10
+_FEW_BUNDLES = 20
 _MOST_CELLS = 4_000_000
 
 
@@ -66,6 +66,9 @@ def estimate(
         reach = (1.96 + 2.5 / (n_bundles - 1) + 8 / (n_bundles - 1) ** 3) * float(scores.std())
         least, most = score.bounds
         low, high = max(min(low, value - reach), least), min(max(high, value + reach), most)
+    if score.bounds == (0, math.inf) and low > 0:
+        # Resampling can leave out the largest errors, but cannot add the larger ones to come.
+        high = max(high, value * min(value / low, 10))
     if score.bounds == (0, 1):
         # Resampling cannot show mistakes that were never made, so a perfect score would look sure.
         least, most = _wilson_interval(value, n_units)

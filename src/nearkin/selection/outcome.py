@@ -10,7 +10,7 @@ from nearkin.base.scores import SCORES, Score, tidy
 from nearkin.params.choices import Task
 from nearkin.params.fields import Section
 from nearkin.params.sections import Candidate
-from nearkin.selection.tallies import Tallies
+from nearkin.selection.tallies import GUESS, LAST_TIME, Tallies
 
 
 class Costs(Section):
@@ -46,6 +46,12 @@ class Outcome(Section):
     def score(self) -> Score:
         return SCORES[self.score_name]
 
+    @property
+    def mean_baseline(self) -> float:
+        """The baseline as a mean over the splits, to set beside other such means."""
+        means = [self.ladder[name] for name in (GUESS, LAST_TIME) if name in self.ladder]
+        return max(means, key=lambda mean: float(self.score.merit(mean)))
+
     def summary(self) -> dict[str, Any]:
         """Return the content of metrics/summary.json. `dvc metrics show` has room for no more."""
         summary = {
@@ -65,7 +71,7 @@ class Outcome(Section):
         """Return the columns of plots/k_curve.csv."""
         ks, (winner, _) = np.array(tallies.plan.ks), tallies.position(self.candidate, self.best_k)
         means = np.array(list(map(tidy, tallies.scores(self.score)[:, winner].mean(axis=0))))
-        names, baselines = np.full(len(ks), self.score_name), np.full(len(ks), self.baseline)
+        names, baselines = np.full(len(ks), self.score_name), np.full(len(ks), self.mean_baseline)
         return {"k": ks, "score": means, "name": names, "baseline": baselines}
 
     def write(self, path: Path) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.base.predictions import Predictions
 from nearkin.features.dataset import Dataset
+from nearkin.geometry.order import content_order
 from nearkin.neighbors.threads import Threads, with_progress
 from nearkin.selection.counter import Counter
 from nearkin.selection.jobs import Job, Piece, make_jobs
@@ -16,6 +17,7 @@ from nearkin.selection.plan import MIN_BUNDLES, Plan
 from nearkin.selection.rivals import simple_rivals
 from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import TREND, Tallies
+from nearkin.tables.links import in_order_of_appearance
 
 _MOST_BUNDLES, _N_RUNS = 1000, 20
 _USUAL_TALLIES = 2_000_000
@@ -117,12 +119,17 @@ def _bundles(dataset: Dataset, splits: Splits, plan: Plan) -> np.ndarray:
     same mean and variance as one over resampled rows, and its cost stops growing.
     """
     rows, _ = splits.validations
-    if dataset.times is not None:
+    has_subjects = dataset.groups is not None and dataset.group and dataset.group.names_subjects
+    if dataset.times is not None and not has_subjects:
         times = dataset.times[rows]
         runs = np.searchsorted(np.sort(times), times) * _N_RUNS // len(times)
         if runs.any():  # A single time leaves only its rows to resample.
             return np.unique(runs, return_inverse=True)[1]
-    units = splits.units[rows]
+    units = splits.units
+    if plan.learns:  # Then the splits follow the rows' content, and so must the estimate.
+        order, units = content_order(dataset)[0], np.empty_like(units)
+        units[order] = in_order_of_appearance(splits.units[order])
+    units = units[rows]
     validated = np.flatnonzero(np.bincount(units))
     per_bundle = len(plan.candidates) * len(plan.ks) * dataset.target.n_details
     affordable = max(_USUAL_TALLIES // per_bundle, MIN_BUNDLES)

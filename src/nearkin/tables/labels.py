@@ -57,9 +57,7 @@ def _classes(column: Column, words: Collection[str], is_stated: bool) -> Labels:
     names, is_labeled = categories.names, categories.codes >= 0
     if len(names) < 2:
         content = f"only one class, {quoted(names[0])}" if names else "no labels"
-        raise InputError(
-            f"The target {column.name} has {content}. Name a column with two or more classes."
-        )
+        raise InputError(f"The target {column.name} has {content}. Name a column that varies.")
     if not is_stated and len(names) == is_labeled.sum() > FEW_CLASSES:
         raise InputError(
             f"The target {column.name} is different in every row, so it has no classes to learn. "

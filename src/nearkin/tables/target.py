@@ -10,7 +10,7 @@ import numpy as np
 
 from nearkin.base.errors import InputError, count, listing, suggestion
 from nearkin.base.predictions import Predictions
-from nearkin.base.scores import SCORES, Score, amount, scores_of
+from nearkin.base.scores import OF_CHANCES, SCORES, Score, amount, scores_of
 from nearkin.params.choices import Task
 from nearkin.tables.names import Names
 
@@ -43,7 +43,6 @@ class Target(ABC):
     task: ClassVar[Task]
     tallies: ClassVar[tuple[str, ...]]  # those that suit it; every sweep keeps the first
     headline: ClassVar[tuple[str, ...]]  # the scores that a summary gives; the first is the default
-    guess_words: ClassVar[str]
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
@@ -94,6 +93,9 @@ class Target(ABC):
         """Return the best fixed answer for each set of training rows, given its sum and size."""
 
     @abstractmethod
+    def guess_words(self, score: Score) -> str: ...
+
+    @abstractmethod
     def by_group(self, groups: np.ndarray) -> Self:
         """Return each group's commonest class or mean, for groups numbered from 0 with no holes."""
 
@@ -121,7 +123,6 @@ class Classes(Target):
     task = "classes"
     tallies = ("confusions", "losses", "ranks")
     headline = ("accuracy",)
-    guess_words = "always guessing the commonest class"
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -130,6 +131,11 @@ class Classes(Target):
     @property
     def class_weights(self) -> np.ndarray:
         return np.array(self.costs or np.ones(len(self.names)), np.float64)
+
+    @property
+    def fixed_answer(self) -> int:
+        """The class that costs least to give to every row."""
+        return int((self.sizes * self.class_weights).argmax())
 
     @property
     def positive(self) -> int:
@@ -172,9 +178,15 @@ class Classes(Target):
 
     def guesses(self, sums: np.ndarray, sizes: np.ndarray) -> Predictions:
         """The whole table decides, since leaving rows out would always favor another class."""
-        best = (self.sizes * self.class_weights).argmax()
         shares = np.broadcast_to(self.sizes / len(self.values), (len(sizes), len(self.names)))
-        return Predictions(np.full(len(sizes), best, self.prediction_type), shares)
+        return Predictions(np.full(len(sizes), self.fixed_answer, self.prediction_type), shares)
+
+    def guess_words(self, score: Score) -> str:
+        if score.tally in OF_CHANCES:
+            return "giving every row the classes' shares"
+        if self.costs:
+            return f"always saying {self.names[self.fixed_answer]}"
+        return "always guessing the commonest class"
 
     def by_group(self, groups: np.ndarray) -> Self:
         n_classes = np.int64(len(self.names))
@@ -201,11 +213,17 @@ class Numbers(Target):
     task = "numbers"
     tallies = ("errors",)
     headline = ("rmse",)
-    guess_words = "always guessing the mean"
 
     @property
     def description(self) -> str:
-        return f"a numeric target from {self.values.min():g} to {self.values.max():g}"
+        low, high = self.values.min(), self.values.max()
+        digits = 6 if f"{low:g}" != f"{high:g}" else 15
+        return f"a numeric target from {low:.{digits}g} to {high:.{digits}g}"
+
+    @cached_property
+    def floor(self) -> float:
+        """A target that was never negative gets no negative prediction or bound."""
+        return 0 if self.values.min() >= 0 else -np.inf
 
     @property
     def n_details(self) -> int:
@@ -239,6 +257,9 @@ class Numbers(Target):
 
     def guesses(self, sums: np.ndarray, sizes: np.ndarray) -> Predictions:
         return Predictions(sums / sizes, np.empty((len(sizes), 0)))
+
+    def guess_words(self, score: Score) -> str:
+        return "always guessing the mean"
 
     def by_group(self, groups: np.ndarray) -> Self:
         return replace(self, values=np.bincount(groups, self.values) / np.bincount(groups))

@@ -1,5 +1,6 @@
 """Tell which of a file's first rows is its header, if any is."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
@@ -78,6 +79,14 @@ class _Head:
         n_words = sum(self.grid[position][j] not in GAP_WORDS for j in self.numeric) - n_numbers
         return n_numbers <= n_words > n_recurring
 
+    def has_words_above_numbers(self, position: int) -> bool:
+        """Tell whether a row has more words than numbers above the numbers. A gap would recur."""
+        row = self.grid[position]
+        lone = [row[j] for j in self.numeric if self.tallies[j][row[j]] == 1]
+        # "about 5" and "<5" are faulty numbers, but "x1" is a name.
+        n_words = sum(cell not in GAP_WORDS and not re.search(r"\b\d", cell) for cell in lone)
+        return n_words > self.n_numbers(position)
+
     def n_expected(self, position: int, keys: set[str]) -> int:
         found = keys.intersection(map(name_key, self.rows[position].cells))
         # A class may have the name of its column, as "spam" does.
@@ -153,7 +162,9 @@ def _guess(head: _Head, first: int, hints: Hints) -> int | None:
         return first
     above_data = takewhile(head.is_like_names, filter(head.is_full, positions))
     if head.numeric:
-        return max(above_data, key=head.n_different, default=None)
+        # Such words outweigh names that are also values, as y is in a column of y and n.
+        is_header = may_name and head.has_words_above_numbers(first)
+        return max(above_data, key=head.n_different, default=first if is_header else None)
     # In a table of text, a caller that asks for columns by number expects no header.
     return None if expected and not keys else next(above_data, None)
 

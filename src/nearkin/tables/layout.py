@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from nearkin.base.errors import InputError, count
 from nearkin.params.load import MARKS
-from nearkin.tables.cell import NumberStyle, quoted, readings
+from nearkin.tables.cell import GAP_WORDS, NumberStyle, fold, quoted, readings
 from nearkin.tables.header import (
     JUDGED_COLUMNS,
     Row,
@@ -65,7 +65,7 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
     check_columns(path, max(len(row.cells) for row in head))
     _refuse_orange(path, head)
     position = header_position(head, hints)
-    notes, has_row_names = [], False
+    notes, has_row_names, doubt = [], False, ""
     if position is None:
         n_above = _titles_above_data(head) if hints.given.skip is None else 0
         body = head[n_above:]
@@ -76,6 +76,12 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
             f"The file has no header, so its columns are called 1 to {width}."
             + f" If row {start} is one, set load.header." * (hints.given.header is None)
         )
+        pairs = zip(*(row.cells for row in body[:2]), strict=False) if body[1:] else ()
+        if hints.given.header is None and any(
+            readings(below) and not readings(cell) and fold(cell) not in GAP_WORDS
+            for cell, below in pairs
+        ):
+            doubt = f"If row {start} is the header, set load.header."
     else:
         n_above, header, body = position, head[position], head[position + 1 :]
         if has_row_names := _has_row_names(header, body):
@@ -87,6 +93,11 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
             notes.append(
                 f"Read the numbers in row {header.number} as the columns' names. "
                 "If they are data, set load.header to false."
+            )
+        elif is_guess and 2 * _n_recurring(header, body) >= width:
+            notes.append(
+                f"Read row {header.number} as the header, though some of its names are also "
+                "values. If it is data, set load.header to false."
             )
     if n_above:
         first = next(cell for cell in head[0].cells if not is_blank(cell))
@@ -104,8 +115,14 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
         separator=separator,
         header=() if position is None else tuple(header.cells[:width]),
         left_out={names[0]: INDEX} if has_row_names else {},
+        choice=doubt,
     )
     return Layout(blank, names, start)
+
+
+def _n_recurring(header: Row, body: Sequence[Row]) -> int:
+    columns = zip(header.cells, *(row.cells for row in body), strict=False)
+    return sum(bool(name) and name in cells for name, *cells in columns)
 
 
 def _has_row_names(header: Row, body: Sequence[Row]) -> bool:

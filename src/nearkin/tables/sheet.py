@@ -54,7 +54,7 @@ class Sheet:
     # What the format itself says of some columns: a reason to leave out, or that they are nominal.
     left_out: Mapping[str, str] = field(default_factory=dict)
     categorical: frozenset[str] = frozenset()
-    # Which worksheet this is, if there was a choice. It also ends the errors about the table.
+    # A choice that may be wrong, of worksheet or of header. It ends the errors about the table.
     choice: str = ""
 
     @cached_property

@@ -30,6 +30,11 @@ _SEPARATORS = "\t;| ,"
 # Stands for a bare NA while the csv module, which forgets what was in quotes, splits a row.
 _NULL = "\uffff"
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+# A whole cell in quotes, with the quotes inside it doubled, or escaped as by R's write.table.
+_DOUBLED, _ESCAPED = (
+    re.compile(rf'(?<![^{_SEPARATORS}])"(?:{quote}|[^"])*+"(?![^{_SEPARATORS}\n])')
+    for quote in ('""', r'\\"')
+)
 # All that R leaves out of quotes, but for digits.
 _BARE_IN_R = re.compile(r"\b(NA|NaN|Inf|TRUE|FALSE)\b|(?<=\d)[eE](?=[+-]?\d)")
 
@@ -59,7 +64,17 @@ def _quotes_its_text(lines: list[str]) -> bool:
 def _lines(path: Path, file: TextIO) -> Iterator[str]:
     while line := file.readline(MAX_ROW_CHARACTERS + 1):
         _check_row_size(path, len(line))
-        yield line
+        yield _with_doubled_quotes(line)
+
+
+def _with_doubled_quotes(line: str) -> str:
+    """Double the quotes that a backslash escapes, if only so do a line's quotes pair up.
+
+    The parsers' own escape option would also take the backslashes out of paths.
+    """
+    if '\\"' in line and '"' in _DOUBLED.sub("", line) and '"' not in _ESCAPED.sub("", line):
+        return line.replace('\\"', '""')
+    return line
 
 
 def _check_row_size(path: Path, size: int) -> None:
@@ -175,6 +190,8 @@ def _blocks(file: TextIO, layout: Layout, separator: str, width: int) -> Iterato
     size = BLOCK_SIZE * (1 + width // 2000)
     while block := file.read(size):
         block = (block + next(lines, "")).removesuffix("\n") + "\n"
+        if '\\"' in block:
+            block = "".join(map(_with_doubled_quotes, io.StringIO(block)))
         span = range(number, number + block.count("\n"))
         number = span.stop
         if columns := _regular_columns(

@@ -17,6 +17,11 @@ from nearkin.tables.sheet import Sheet, column_names
 
 _BATCH_CELLS = 500_000
 _ATTRIBUTE = re.compile(r"""(?i)\s*@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(\{.*\})?""")
+_QUOTED = r"""('(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+")"""
+# Weka would also cut 5% down to 5, which changes a value.
+_COMMENT = re.compile(rf"{_QUOTED}|\s%.*")
+_SPACING = re.compile(rf"{_QUOTED}|(?<=[^\s,{{])\s++(?=[^,}}])")
+_WEIGHT = re.compile(r"[\s,]\{\s*[\d.eE+-]+\s*\}$")
 
 
 def is_arff(file: TextIO) -> bool:
@@ -31,14 +36,22 @@ def read_arff(path: Path, file: TextIO) -> Iterator[Sheet]:
 
     def lines() -> Iterator[str]:
         nonlocal number
-        for line in file:
+        for written in file:
             number += 1
+            line = (_COMMENT.sub(r"\1", written) if "%" in written else written).strip()
             # As strings, numbers and dates pass through as written. KEEL's ranges go too.
             if found := _ATTRIBUTE.match(line):
-                yield f"@attribute {found[1]} {found[2] or 'string'}"
-            elif _has_content(line):
-                is_relation = line.lstrip().lower().startswith("@relation")
-                yield "@relation table" if is_relation else line.replace("<null>", "?").strip()
+                yield f"@attribute {found[1]} {_with_commas(found[2] or 'string')}"
+            elif line.startswith("@"):
+                yield "@relation table" if line.lower().startswith("@relation") else line
+            elif _has_content(written):
+                if _WEIGHT.search(line):
+                    raise InputError(
+                        f"{path}, row {number} ends with an instance weight in braces, but nearkin "
+                        "counts every row once. Remove the weights, or repeat the rows."
+                    )
+                # In a sparse row, a space parts a column's number from its value.
+                yield (line if line[0] == "{" else _with_commas(line)).replace("<null>", "?")
 
     try:
         content = arff.load(lines(), return_type=arff.DENSE_GEN)
@@ -60,10 +73,16 @@ def read_arff(path: Path, file: TextIO) -> Iterator[Sheet]:
     except arff.ArffException as error:
         # The library's own messages cannot be formatted when the row holds a % sign.
         reason = re.sub(r",? (at|in) line %d", "", error.message)[:120].rstrip(".")
+        reason = reason.replace("%%", "%")
         raise InputError(
             f"{path}, row {number} is not valid ARFF or KEEL ({reason}). "
             "Correct it, or save the table as CSV."
         ) from None
+
+
+def _with_commas(values: str) -> str:
+    """Weka parts values by tabs and spaces too, but the library only by commas."""
+    return _SPACING.sub(lambda found: found[1] or ",", values)
 
 
 def _has_content(line: str) -> bool:

@@ -1,13 +1,14 @@
 """Read the target: which rows have a label, and whether the labels are classes or numbers."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from nearkin.base.errors import InputError, count
 from nearkin.params.choices import Task
-from nearkin.tables.cell import quoted
+from nearkin.tables.cell import fold, quoted
 from nearkin.tables.column import Column
 from nearkin.tables.notes import spelling_notes
 from nearkin.tables.roles import holds_numbers
@@ -53,10 +54,21 @@ def _numbers(column: Column) -> Labels:
 
 
 def _classes(column: Column, words: Collection[str], is_stated: bool) -> Labels:
+    if column.name in column.sheet.categorical:
+        # Levels that the file declares are no slips.
+        column = replace(column, merge="none")
     categories = column.categories(words)
     names, is_labeled = categories.names, categories.codes >= 0
     if len(names) < 2:
         content = f"only one class, {quoted(names[0])}" if names else "no labels"
+        guessed = column.numbers.gap_words.intersection(words) - {"", *map(fold, column.missing)}
+        if (is_gap := column.is_gap(guessed)).any():
+            word = quoted(column.text[int(is_gap.argmax())].as_py())
+            raise InputError(
+                f"The target {column.name} has {content}, since {word} was read as a gap "
+                f"({count(int(is_gap.sum()), 'row')}). If it is a class, list it in "
+                "load.not_missing."
+            )
         raise InputError(f"The target {column.name} has {content}. Name a column that varies.")
     if not is_stated and len(names) == is_labeled.sum() > FEW_CLASSES:
         raise InputError(

@@ -46,6 +46,17 @@ def test_a_projects_tables_are_never_overwritten(project, tmp_path, name, role):
     assert (project / name).read_text() == TRAINING
 
 
+@pytest.mark.parametrize("command", ["predict --file", "impute"])
+def test_out_replaces_only_a_table(project, tmp_path, command):
+    params, old = project / "params.yaml", tmp_path / "old.CSV.gz"
+    before = params.read_bytes()
+    old.write_text("old")
+    (tmp_path / "link.csv").symlink_to(params)
+    for out, code in [(params, 2), (tmp_path / "link.csv", 2), (old, 0)]:
+        assert nearkin(*command.split(), "new.tsv", "--out", out, cwd=project).returncode == code
+    assert params.read_bytes() == before
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_a_cell_cannot_steer_the_terminal_but_passes_through_a_pipe(project):
     (project / "odd.csv").write_text(

@@ -61,7 +61,7 @@ def with_option_names(message: str) -> str:
 
 
 def refuse_project_table(out: Path | None, model: Path | None = None) -> None:
-    """Refuse to write over a table that a project near `out`, `model` or here depends on."""
+    """Refuse to write over any file but a table that no project near it, `model` or here needs."""
     if out is None or not out.is_file():
         return
     places = [Path.cwd() / "here", out.absolute(), out.resolve(), (model or out).resolve()]
@@ -72,6 +72,12 @@ def refuse_project_table(out: Path | None, model: Path | None = None) -> None:
                     f"{out} is the {role} table of the project in {folder}, and is never "
                     "overwritten. Name another file."
                 )
+    # A link is written through, so it is the name at its end that counts.
+    if not out.resolve().name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".parquet")):
+        raise InputError(
+            f"{out} exists and is not a .csv, .tsv or .parquet file, so it is never overwritten. "
+            "Name another file."
+        )
 
 
 def _project_tables(folder: Path) -> Iterator[tuple[str, Path]]:

@@ -57,6 +57,14 @@ def test_a_first_row_like_the_positions_is_data_if_training_had_no_header(read_a
     assert read_after("5,2,a\n7,1,b\n", "1,2\n3,4\n", target="last") == [[1, 2], [3, 4]]
 
 
+@pytest.mark.parametrize(
+    ("training", "bare"),
+    [("pool,y\nNA,a\nok,b\n", 0), ('"pool","y"\n"NA","a"\n"ok","b"\n', np.nan)],
+)
+def test_a_bare_na_is_a_category_only_if_it_was_in_training(read_after, training, bare):
+    np.testing.assert_equal(read_after(training, '"pool"\n"NA"\nNA\n'), [[0], [bare]])
+
+
 def test_an_unusual_separator_is_remembered(read_after):
     assert read_after("a:b:y\n1:2:p\n2:1:q\n", "b:a\n3:4\n", separator=":") == [[4, 3]]
 

@@ -30,6 +30,9 @@ def features(load, cells, name="v", header=True, first=True):
         RNG.permutation(some(1, 10_000, 1000)),
         some(5001, 5080, 60),
         np.r_[0:200, 0:60],
+        np.arange(892, 1100),
+        some(1000, 1250, 200),
+        np.r_[5000:5100, 5099:5200],
         np.repeat(np.arange(1, 101), [1, 1, 1, 2] * 25),
         RNG.integers(10**18, 2 * 10**18, 50),
         RNG.integers(4 * 10**9, 9 * 10**9, 50),
@@ -50,6 +53,7 @@ def test_what_numbers_the_rows_is_left_out_whatever_its_name(load, cells, first)
         some(20_000, 120_000, 300),
         some(200, 900, 50) * 1000,
         np.arange(1980, 2020),
+        np.arange(1900, 2020),
         np.sort(RNG.integers(0, 100, 300)),
         np.tile(np.arange(24), 5),
         RNG.integers(5_400_000, 5_420_000, 100),
@@ -74,3 +78,27 @@ def test_a_date_saved_as_a_number_is_left_out_or_pointed_out(load, load_column):
 def test_a_totals_row_with_no_heading_is_refused(load):
     with pytest.raises(InputError, match="row 5 holds the sums"):
         load("a,b\n1.5,10\n2.5,30\n3.5,20\n7.5,60\n", target=None)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("age", np.arange(18, 118)),
+        ("Temperature (C)", np.arange(101)),
+        ("revenue", RNG.integers(10**9, 9 * 10**9, 50)),
+        ("sales_to_date", RNG.integers(20_000, 70_000, 50)),
+        ("votes_candidate", RNG.integers(20_000, 70_000, 50)),
+        ("jobs_created", RNG.integers(20_000, 70_000, 50)),
+        ("steps_per_day", RNG.integers(10_000, 20_000, 50)),
+        ("dilution", RNG.choice(["1:10", "1:20", "1:40"], 50)),
+        ("npk", RNG.choice(["10-10-10", "20-10-10"], 50)),
+    ],
+)
+def test_a_measurement_that_looks_like_a_counter_or_a_date_stays(load, name, cells):
+    assert features(load, cells, name) == 2
+
+
+def test_versions_that_merge_as_numbers_are_pointed_out(load_column):
+    [note] = load_column(["3.1", "3.10", "3.9"] * 4).notes
+    assert note.startswith("In x, read 3.1 and 3.10 as one number.")
+    assert not load_column(["3.1", "3.20", "3.9"] * 4).notes

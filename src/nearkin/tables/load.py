@@ -21,7 +21,7 @@ from nearkin.tables.gaps import find_gap_words
 from nearkin.tables.labels import read_labels
 from nearkin.tables.link_columns import find_links
 from nearkin.tables.links import COPIES, ROW_ORDER, copies_link
-from nearkin.tables.notes import PADDED, column_notes, spelling_notes
+from nearkin.tables.notes import PADDED, column_notes, spelling_notes, version_notes
 from nearkin.tables.read import read_sheet
 from nearkin.tables.serials import may_be_dates
 from nearkin.tables.sheet import INDEX, Sheet
@@ -103,7 +103,7 @@ def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
             features.pop(name, None)
     used = list(features.values())
     for name, encoded in features.items():
-        notes += [*_feature_notes(encoded), *gaps[name].notes]
+        notes += [*_feature_notes(encoded, columns[name]), *gaps[name].notes]
     notes += column_notes(accounts.values())
     if not used:
         raise InputError(
@@ -174,7 +174,7 @@ def _reading(
     )
 
 
-def _feature_notes(encoded: roles.Encoded) -> list[str]:
+def _feature_notes(encoded: roles.Encoded, column: Column) -> list[str]:
     name, values = encoded.feature.name, encoded.values
     if encoded.categories:
         return spelling_notes(name, encoded.categories)
@@ -183,7 +183,7 @@ def _feature_notes(encoded: roles.Encoded) -> list[str]:
             f"Used {name} as a number, but spreadsheets save dates as such numbers. "
             "If it holds dates, list it in load.drop."
         ]
-    return []
+    return version_notes(column)
 
 
 def _account_for(

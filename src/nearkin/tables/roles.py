@@ -11,6 +11,7 @@ from nearkin.tables.cell import BOOLEAN_PAIRS, MAX_NUMBER, fold
 from nearkin.tables.column import Categories, Column, matches
 from nearkin.tables.feature import Feature
 from nearkin.tables.serials import (
+    MEASURE_NAME,
     is_counter,
     is_date,
     is_named_as_date,
@@ -34,8 +35,8 @@ SUBJECT_NAME = re.compile(
 # These names mark an identifier only if no value repeats: an index may be a measurement.
 _SERIAL_NAME = re.compile(
     r"(?i)^(index|idx|row|#|n[or]\.?|name|row[ _.]?names?|serial|s[lr]?[ _.]*no\.?)$"
-    r"|^(row|record|serial|sample|case|account|order|customer|patient)[ _.]*(code )?"
-    r"(number|num|no|nr|code|key|id)\.?$"
+    r"|^(row|record|serial|sample|case|account|order|customer|patient|invoice|ticket)[ _.]*"
+    r"(code )?(number|num|no|nr|code|key|id)\.?$"
 )
 _INDEX_NAME = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__|level_0|\.\.\.1")
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -44,6 +45,7 @@ _DATE = (
     rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH}\.? \d\d?,? \d{{4}})([T ,]+\d.*)?"
     r"|-?\d+:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?)$"
 )
+_FEW_VALUES = 12
 _NUMBER_ADVICE = (
     " If the row is not data (units, totals), delete it. If the value means a gap, list it in "
     "load.missing; if the column holds categories, list the column in load.categorical."
@@ -102,11 +104,12 @@ def reason_to_leave_out(column: Column, is_gap: np.ndarray, positions: np.ndarra
         return _whole_number_reason(column, values, positions[~is_gap])
     text = column.text.filter(~is_gap)
     # A spreadsheet shows a date whose format was lost as a number of five digits.
-    if (is_dated := matches(text, _DATE)).any() and (
-        is_dated | matches(text, r"^\d{5}$")
-    ).mean() > 0.9:
-        return DATES
-    n_distinct = len(np.unique(column.distinct[1][~is_gap]))
+    is_dated, n_distinct = matches(text, _DATE), len(np.unique(column.distinct[1][~is_gap]))
+    if is_dated.any() and (is_dated | matches(text, r"^\d{5}$")).mean() > 0.9:
+        # A few values with no year in full may be dilutions such as 1:20, or grades as 10-10-10.
+        is_few = n_distinct <= min(_FEW_VALUES, n_filled / 5)
+        if not is_few or is_named_as_date(column) or matches(text, r"\d{4}|\pL").any():
+            return DATES
     if _is_named_as_identifier(column, n_distinct, n_filled):
         return IDENTIFIER
     if n_distinct == n_filled > 5:
@@ -185,6 +188,8 @@ def _whole_number_reason(column: Column, values: np.ndarray, positions: np.ndarr
         return IDENTIFIER
     if _is_unnamed_first(column):
         return INDEX
+    if MEASURE_NAME.search(column.name):
+        return None
     # A counter keeps in step with the file's rows, however many of those are set aside.
     offsets = values - positions
     is_in_step = len(values) >= 10 and offsets[0] in (0, 1) and not np.ptp(offsets)

@@ -11,14 +11,17 @@ from nearkin.tables.column import Column, matches
 _DAYS = (10_000, 73_000)
 _RECENT_DAYS = (40_000, 48_000)
 _SECONDS = (3e8, 4e9)
+# Not so calories_per_day, sales_to_date and votes_candidate.
 _DATE_NAME = re.compile(
-    r"(?i:(^|(?<!per)[ _.-])(date|day|dob|timestamp|datum|fecha|created|updated|when)($|[ _.-])"
-    r"|date$|[ _]at$)|[a-z](Date|Day|At)$"
+    r"(?i:(^|[ _.-])(?<!to[ _.-])(date(time)?|dob|time[ _]?stamp|ts|epoch|datum|fecha)($|[ _.-])"
+    r"|[ _]at$|^(day|created|updated|when)$|(start|end|birth|due|visit|order)[ _.]?(date|day)$)"
+    r"|[a-z](?<!To)(Date|Timestamp|At)$"
 )
-# These are stricter than the last: calories_per_day and sales_to_date are measurements.
-_STAMP_NAME = re.compile(
-    r"(?i:(^|[ _.-])(?<!to[ _.-])(date(time)?|time[ _]?stamp|ts|epoch|datum|fecha)($|[ _.-])"
-    r"|[ _]at$)|[a-z](?<!To)(Date|Timestamp|At)$"
+# Values alone cannot tell ages 18 to 117 from a counter, nor revenues from account numbers.
+MEASURE_NAME = re.compile(
+    r"(?i)(^|[ _.-])(age|year|temp(erature)?|angle|wavelength|frequency|depth|height|weight|dose"
+    r"|revenue|sales|income|price|cost|amount|pop(ulation)?|gdp|size|bytes|bp|northing|easting)"
+    r"($|[ _.(-])"
 )
 _PERIOD_NAME = re.compile(r"(?i)(^|[ _.-]|year)(?<!per[ _.-])(month|quarter|week|period|yyyymm)$")
 _YEAR_MONTH = r"(19|20)\d\d(0[1-9]|1[0-2])"
@@ -45,6 +48,8 @@ _N_SAMPLED = 32
 
 def is_counter(values: np.ndarray, n_distinct: int, is_first: bool) -> bool:
     """Tell whether numbers count rows, though some be missing, shuffled, or counted again."""
+    if values.min() > 1 and 0.95 * len(values) <= n_distinct < len(values):
+        values = values[np.sort(np.unique(values, return_index=True)[1])]  # A few rows came twice.
     n_rows, low, span = len(values), values.min(), np.ptp(values) + 1
     if n_rows < 10 or low < 0 or (n_distinct < n_rows and (low > 1 or n_distinct < 32)):
         return False
@@ -63,8 +68,10 @@ def is_counter(values: np.ndarray, n_distinct: int, is_first: bool) -> bool:
             return bool(n_rows == span or n_rows >= 20 or (is_first and is_sorted))
         return bool(n_coincidences >= (5 if is_first and is_sorted else 20))
     # Ages 20 to 39 are a run too, as are years. One that starts high needs another sign.
-    is_serial = low > 2100 or (low > 100 and low % 100 == 1 and low not in (1901, 2001))
-    if is_serial and (is_first or is_sorted) and is_dense:
+    if 1700 < low < low + span <= 2101:
+        return False
+    is_serial = low > 2100 or (low > 100 and low % 100 == 1)
+    if is_dense and ((is_sorted and n_rows >= 100) or (is_serial and (is_first or is_sorted))):
         return True
     return bool(n_rows >= 100 and is_first and (is_dense or n_coincidences >= 20))
 
@@ -93,13 +100,9 @@ def is_date(column: Column, values: np.ndarray) -> bool:
     low, high = values.min(), values.max()
     if 19e6 < low <= high < 21e6 and matches(column.text, _DATE_DIGITS).sum() == len(values):
         return True
-    in_range = any(start <= low and high < end for start, end in (_DAYS, _SECONDS))
-    if in_range and _DATE_NAME.search(column.name):
-        return True
-    if _STAMP_NAME.search(column.name):
-        is_ticks = any(
-            _SECONDS[0] * n <= low and high < _SECONDS[1] * n for n in (1, 1e3, 1e6, 1e9)
-        )
+    if _DATE_NAME.search(column.name):
+        ranges = [_DAYS, *((_SECONDS[0] * n, _SECONDS[1] * n) for n in (1, 1e3, 1e6, 1e9))]
+        is_ticks = any(start <= low and high < end for start, end in ranges)
         # A whole year is as likely to be a property, such as a year of manufacture.
         if is_ticks or (1700 <= low <= high < 2100 and not column.is_whole):
             return True
@@ -116,7 +119,7 @@ def spells_dates(column: Column) -> bool:
 
 
 def is_named_as_date(column: Column) -> bool:
-    return any(name.search(column.name) for name in (_DATE_NAME, _STAMP_NAME, _PERIOD_NAME))
+    return any(name.search(column.name) for name in (_DATE_NAME, _PERIOD_NAME))
 
 
 def reads_as_dates(column: Column) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from nearkin.tables import roles
 from nearkin.tables.column import Column, matches
 from nearkin.tables.links import Link, centered_ranks, group_codes, part_between
+from nearkin.tables.serials import MEASURE_NAME
 
 Arrays = Sequence[np.ndarray]
 Features = Sequence[roles.Encoded]
@@ -18,7 +19,7 @@ _CODE_NAME = re.compile(
     r"(?i)(id|nr|no|id.?num|code|key|serial|seqn|school|class|firm|family|county|site)$"
 )
 _PERSON_NAME = re.compile(r"(?i)(full[ _.]?)?name|e-?mail|driver|player|author|child|donor|owner")
-_TIME_NAME = re.compile(r"(?i)year|month|week|day|hour|minute|time|period|(^|[ _.])age")
+_TIME_NAME = re.compile(r"(?i)year|month|week|day|hour|minute|time|period")
 _CODES = r"^(\pL[\pL\d_ #-]*\d+|\S+@\S+)$"
 # With fewer values, such a column is a category: a customer's kind, or one of a few shops.
 _FEWEST_SUBJECTS, _FEWEST_IDS, _FEWEST_UNNAMED = 5, 10, 20
@@ -50,7 +51,9 @@ def find_subjects(
     found = [link for link in found if _repeats(np.bincount(link.codes))]
     # Once the subject is known, a value that is the same on each of its rows is a measurement.
     for encoded in () if found else features:
-        if (name := encoded.feature.name) in columns and not _TIME_NAME.search(name):
+        if (name := encoded.feature.name) in columns and not any(
+            own.search(name) for own in (_TIME_NAME, MEASURE_NAME)
+        ):
             judge = _judge_numbers if encoded.feature.is_number else _judge_words
             others = [other for other in features if other is not encoded]
             if (is_sure := judge(columns[name], encoded.values, others, labels)) is not None:

@@ -33,7 +33,8 @@ def test_a_message_shows_a_percent_sign_once(saved):
         read_sheet(saved(HEADER + "1,'5%"))
 
 
-def test_declared_classes_are_never_slips(load):
-    header = "@relation r\n@attribute a real\n@attribute y {Low,low,'1','1.0'}\n@data\n"
-    table = load(header + "1,Low\n2,low\n3,Low\n4,1\n5,1.0\n")
+def test_declared_levels_are_never_slips(load):
+    header = "@relation r\n@attribute a {No,no}\n@attribute y {Low,low,'1','1.0'}\n@data\n"
+    table = load(header + "No,Low\nNo,low\nno,Low\nNo,1\nNo,1.0\n")
+    assert table.features[0].categories == ("No", "no")
     assert set(table.labels.names) == {"Low", "low", "1", "1.0"}

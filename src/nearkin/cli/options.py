@@ -21,6 +21,7 @@ _RENAMED = {
     "sweep.variants": "variant",
     "sweep.distances": "distance",
 }
+_NO_TABLES = (".yaml", ".yml", ".toml", ".json", ".lock", ".dvc", ".nearkin", ".py", ".md")
 
 
 def _option_names() -> dict[str, str]:
@@ -60,8 +61,8 @@ def with_option_names(message: str) -> str:
     return renamed(message.replace("set load.header to false", "give --no-header"), OPTIONS)
 
 
-def refuse_project_table(out: Path | None, model: Path | None = None) -> None:
-    """Refuse to write over any file but a table that no project near it, `model` or here needs."""
+def refuse_to_overwrite(out: Path | None, model: Path | None = None) -> None:
+    """Refuse to write over settings, code, or a table of a project near `out`, `model` or here."""
     if out is None or not out.is_file():
         return
     places = [Path.cwd() / "here", out.absolute(), out.resolve(), (model or out).resolve()]
@@ -73,9 +74,9 @@ def refuse_project_table(out: Path | None, model: Path | None = None) -> None:
                     "overwritten. Name another file."
                 )
     # A link is written through, so it is the name at its end that counts.
-    if not out.resolve().name.lower().removesuffix(".gz").endswith((".csv", ".tsv", ".parquet")):
+    if (ending := out.resolve().suffix.lower()) in _NO_TABLES:
         raise InputError(
-            f"{out} exists and is not a .csv, .tsv or .parquet file, so it is never overwritten. "
+            f"{out} exists, and a {ending} file is no table, so it is never overwritten. "
             "Name another file."
         )
 

@@ -67,10 +67,10 @@ def _write(
     out: Path | None,
     inputs: list[Path],
 ) -> None:
-    from nearkin.cli.options import refuse_project_table
+    from nearkin.cli.options import refuse_to_overwrite
     from nearkin.tables.write import with_columns, write_sheets
 
-    refuse_project_table(out, inputs[1])
+    refuse_to_overwrite(out, inputs[1])
     tables = (with_columns(sheet, answerer.columns(rows, explain)) for sheet, rows in batches)
     write_sheets(tables, out, inputs)
     if out:

@@ -133,7 +133,9 @@ class Column:
         cells, positions = self.distinct
         gaps = {*words, *map(category_key, self.missing)}
         spellings = [spelling(cell) for cell in cells.to_pylist()]
-        keys = slip_keys(spellings, self.merge)
+        # Levels that the file declares are no slips.
+        merge: Merge = "none" if self.name in self.sheet.categorical else self.merge
+        keys = slip_keys(spellings, merge)
         counts = np.bincount(positions).tolist()
         name_of: dict[str, str] = {}
         for i in sorted(range(len(keys)), key=lambda i: (-counts[i], spellings[i])):
@@ -144,7 +146,7 @@ class Column:
         codes = np.array([code_of[name_of[key]] if key in name_of else -1 for key in keys])
         pairs = sorted(zip(spellings, keys, strict=True))
         merged = {cell: name_of[key] for cell, key in pairs if name_of.get(key, cell) != cell}
-        looks = [alike_key(name, self.merge) for name in names]
+        looks = [alike_key(name, merge) for name in names]
         n_alike = Counter(looks)
         apart = tuple(name for name, look in zip(names, looks, strict=True) if n_alike[look] > 1)
         return Categories(names, codes.astype(np.int32)[positions], merged, apart)

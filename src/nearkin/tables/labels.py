@@ -1,7 +1,6 @@
 """Read the target: which rows have a label, and whether the labels are classes or numbers."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +53,6 @@ def _numbers(column: Column) -> Labels:
 
 
 def _classes(column: Column, words: Collection[str], is_stated: bool) -> Labels:
-    if column.name in column.sheet.categorical:
-        # Levels that the file declares are no slips.
-        column = replace(column, merge="none")
     categories = column.categories(words)
     names, is_labeled = categories.names, categories.codes >= 0
     if len(names) < 2:

@@ -1,6 +1,7 @@
 """Fit a trend, by ridge or logistic regression on a few inputs for each column."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression, ridge_regression
@@ -146,10 +147,18 @@ def _best_penalty(inputs: np.ndarray, outputs: np.ndarray, folds: np.ndarray) ->
     """Return the ridge penalty that best predicts each fold from the others."""
     parts = [(inputs[folds == fold], outputs[folds == fold]) for fold in range(N_FOLDS)]
     grams, products = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
-    spreads, turns = np.linalg.eigh(grams.sum(axis=0) - grams)
-    turned = turns.swapaxes(1, 2) @ (products.sum(axis=0) - products)
-    errors = []
-    for penalty in _PENALTIES:
-        slopes = turns @ (turned / (spreads.clip(0) + penalty)[..., None])
-        errors.append((slopes * (grams @ slopes - 2 * products)).sum())
-    return float(_PENALTIES[np.argmin(errors)])
+    others, their_products = grams.sum(axis=0) - grams, products.sum(axis=0) - products
+
+    @cache
+    def error(at: int) -> float:
+        if not 0 <= at < len(_PENALTIES):
+            return np.inf
+        slopes = np.linalg.solve(others + _PENALTIES[at] * np.eye(inputs.shape[1]), their_products)
+        return float((slopes * (grams @ slopes - 2 * products)).sum())
+
+    # The error has one valley, so walking down to it spares most of the solving.
+    at = len(_PENALTIES) // 2
+    for step in (1, -1):
+        while error(at + step) < error(at):
+            at += step
+    return float(_PENALTIES[at])

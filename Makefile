@@ -28,9 +28,10 @@ repro: $(READY)
 test: $(READY)
 	.venv/bin/pytest -q -n 2
 
-# Without the tests that run DVC or pip, or the long simulation of the estimate.
+# Without the tests that run DVC, pip or the installed command, or the long simulations.
 quick: $(READY)
-	.venv/bin/pytest -q -n 2 --ignore tests/pipeline -k "not (console_session or estimate_is_honest)"
+	.venv/bin/pytest -q -n 2 --dist worksteal --ignore tests/pipeline --ignore tests/cli \
+		-k "not (console_session or estimate_is_honest)"
 
 lint: $(READY)
 	.venv/bin/ruff check .

@@ -191,3 +191,11 @@ def test_copies_are_heeded_in_a_time_series_too():
     X, y = rng.normal(size=(300, 4))[rows], rng.integers(0, 2, 300)[rows]
     assert sweep_k(X, y, time="row").estimate < 0.65
     assert sweep_k(X, y, time="row", groups=False).estimate > 0.8
+
+
+def test_stretches_of_time_without_the_rare_class_are_not_ranked():
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    y = (X[:, 0] > 1.5) & (np.arange(1000) < 750)
+    scores = sweep_k(X, y, [15], 5, time="row", score="roc_auc").scores
+    assert len(scores) == 3
+    assert scores.roc_auc.min() > 0.9

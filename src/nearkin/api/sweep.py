@@ -14,7 +14,7 @@ from nearkin.evaluation.validation import Swept
 from nearkin.features.inputs import Inputs, read_inputs, with_copies
 from nearkin.params.sections import MAX_K, Params
 from nearkin.params.validate import params_from_arguments
-from nearkin.selection.draw import draw_splits
+from nearkin.selection.draw import draw_splits, splits_for
 from nearkin.selection.plan import make_plan
 from nearkin.selection.splits import Splits, splits_from_pairs
 from nearkin.tables.target import Classes
@@ -130,7 +130,7 @@ def _k_values(k: Any, name: str) -> list[int]:
 def _splits(splits: Any, inputs: Inputs, params: Params, X: Any, name: str) -> Splits:
     dataset = inputs.dataset
     if isinstance(splits, Integral):
-        return draw_splits(dataset, params.split, params.sweep.may_learn)
+        return splits_for(dataset, params)
     if type(splits).__name__ == "LeaveOneOut" or (
         isinstance(splits, str) and splits == "leave_one_out"
     ):

@@ -16,7 +16,7 @@ from nearkin.params.file import parse_params
 from nearkin.params.sections import Params
 from nearkin.params.validate import params_from_arguments
 from nearkin.pipeline.paths import PARAMS
-from nearkin.selection.draw import draw_splits, split_choice
+from nearkin.selection.draw import split_choice, splits_for
 from nearkin.selection.plan import make_plan, with_costs
 from nearkin.tables.load import load_table
 
@@ -26,7 +26,7 @@ def run_init(folder: Path, arguments: Arguments) -> None:
     source = Path(params.load.path)
     table = load_table(params.load, params.split)
     dataset = with_costs(Dataset.of(table), params.sweep.class_weight)
-    splits = draw_splits(dataset, params.split, params.sweep.may_learn)
+    splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)
 
     # DVC reads ${...} in a path as a reference and a backslash as a separator, and cannot record

@@ -8,7 +8,7 @@ from nearkin.cli.options import OPTIONS, Arguments, with_option_names
 from nearkin.evaluation.validation import Swept
 from nearkin.features.dataset import Dataset
 from nearkin.params.validate import params_from_arguments
-from nearkin.selection.draw import draw_splits, split_notes
+from nearkin.selection.draw import split_notes, splits_for
 from nearkin.selection.plan import make_plan, plan_notes, with_costs
 from nearkin.tables.load import load_table
 
@@ -17,7 +17,7 @@ def run_sweep(arguments: Arguments, scheduler: str | None, as_json: bool) -> Non
     params = params_from_arguments(arguments)
     table = load_table(params.load, params.split)
     dataset = with_costs(Dataset.of(table), params.sweep.class_weight)
-    splits = draw_splits(dataset, params.split, params.sweep.may_learn)
+    splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)
     notes = [
         *table.notes,

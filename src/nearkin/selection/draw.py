@@ -7,13 +7,23 @@ import numpy as np
 
 from nearkin.base.errors import InputError, count, listing
 from nearkin.features.dataset import Dataset
-from nearkin.params.sections import SplitParams
+from nearkin.params.sections import Params, SplitParams
 from nearkin.selection.splits import Splits, check_size
 from nearkin.tables.links import COPIES, ROW_ORDER, in_order_of_appearance
 from nearkin.tables.target import Classes, Target
 
 # Splits forward in time validate the later half of the rows, each at least a tenth of the table.
 _FIRST_VALIDATED, _LEAST_HORIZON = 0.5, 0.1
+
+
+def splits_for(dataset: Dataset, params: Params) -> Splits:
+    """Draw the splits that suit a sweep's variants and score."""
+    splits, target = draw_splits(dataset, params.split, params.sweep.may_learn), dataset.target
+    if dataset.times is None or target.score(params.select_k.score).tally != "ranks":
+        return splits
+    # A rare class may be absent from a stretch of time, which then has nothing to rank.
+    usable = np.array([np.ptp(target.values[rows]) > 0 for rows in splits.validate.T])
+    return splits.among(usable) if usable.any() else splits
 
 
 def draw_splits(dataset: Dataset, params: SplitParams, by_content: bool = False) -> Splits:
@@ -142,7 +152,7 @@ def _forward(dataset: Dataset, times: np.ndarray, params: SplitParams) -> Splits
                 "No split can hold out both whole groups and later rows. Set split.group or "
                 "split.time to false."
             )
-        train, validate = (np.ascontiguousarray(mask[:, usable]) for mask in (train, validate))
+        return Splits(train, validate, groups, params.gap).among(np.asarray(usable))
     return Splits(train, validate, groups, params.gap)
 
 

@@ -76,6 +76,10 @@ class Splits:
     def _validations_through(self) -> np.ndarray:
         return np.cumsum(self.times_validated)
 
+    def among(self, is_kept: np.ndarray) -> "Splits":
+        train, validate = (mask.compress(is_kept, axis=1) for mask in (self.train, self.validate))
+        return Splits(train, validate, self.groups, self.gap)
+
     def only(self, number: int) -> tuple["Splits", np.ndarray]:
         """Return one split (or one unit left out) alone, and the positions of its validations."""
         if self.leave_one_out:

@@ -26,7 +26,9 @@ _FEWEST_SUBJECTS, _FEWEST_IDS, _FEWEST_UNNAMED = 5, 10, 20
 _LEAST_REPEATED = 0.05
 # Rows are alike in a column if their groups explain this share of its variance.
 _ALIKE = 0.25
-_MOST_JUDGED_ROWS = 20_000
+_MOST_JUDGED_ROWS = 3000
+# A value with more rows than this is seldom a subject, and would be slow to judge.
+_MOST_ROWS_EACH = 400
 
 
 class _Likeness(NamedTuple):
@@ -145,7 +147,7 @@ def _repeats(sizes: np.ndarray) -> bool:
 
 
 def _are_even(sizes: np.ndarray) -> bool:
-    return bool(sizes.std() < 0.6 * sizes.mean())
+    return bool(sizes.std() / 0.6 < sizes.mean() <= _MOST_ROWS_EACH)
 
 
 def _is_fixed(values: np.ndarray, groups: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """The k-nearest-neighbors classifier."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -85,7 +85,3 @@ class KNNClassifier(Classifier):
         variant: str = "plain",
     ) -> None:
         self._remember(locals())
-
-    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
-        """Keep a copy of the rows, and fit their geometry. Learning heeds `groups` and `time`."""
-        return self._fit_as_given(X, y, groups, time)

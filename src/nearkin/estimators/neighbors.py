@@ -25,6 +25,21 @@ class NeighborsEstimator(TableEstimator):
     _task: ClassVar[Task]
     _model: Model
 
+    def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
+        """Keep a copy of the rows, and fit their geometry. Learning heeds `groups` and `time`."""
+        given = {
+            key: getattr(self, ARGUMENTS.get(key, key), None) for key in ModelSettings.model_fields
+        }
+        if isinstance(class_weight := given["class_weight"], dict):
+            given["class_weight"] = None
+        settings = validated(ModelSettings, given, ARGUMENTS)
+        try:
+            inputs = read_inputs(X, self._labels(y), self._task, class_weight, groups, time)
+        except InputError as error:
+            raise InputError(renamed(str(error), {"split.time": "time"})) from None
+        model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
+        return self._adopt(model, inputs.classes, inputs.is_named)
+
     def predict(self, X: Any) -> np.ndarray:
         """Return each row's prediction. With None, each training row's, made from the others."""
         predicted = self._predict(X, detailed=False).predictions.values
@@ -118,20 +133,6 @@ class NeighborsEstimator(TableEstimator):
                 f"{type(self).__name__}CV, or save the model again with `dvc repro`."
             )
         return self._model.conformal
-
-    def _fit_as_given(self, X: Any, y: Any, groups: Any, time: Any) -> Self:
-        given = {
-            key: getattr(self, ARGUMENTS.get(key, key), None) for key in ModelSettings.model_fields
-        }
-        if isinstance(class_weight := given["class_weight"], dict):
-            given["class_weight"] = None
-        settings = validated(ModelSettings, given, ARGUMENTS)
-        try:
-            inputs = read_inputs(X, self._labels(y), self._task, class_weight, groups, time)
-        except InputError as error:
-            raise InputError(renamed(str(error), {"split.time": "time"})) from None
-        model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
-        return self._adopt(model, inputs.classes, inputs.is_named)
 
     def _adopt(self, model: Model, classes: np.ndarray | None, is_named: bool) -> Self:
         self._set_features(model.dataset.features, is_named)

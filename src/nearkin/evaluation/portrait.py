@@ -6,6 +6,7 @@ from nearkin.evaluation.findings import MOST_NAMED, Portrait, level_step
 from nearkin.features.dataset import Dataset
 from nearkin.model.model import Model, Source
 from nearkin.neighbors.threads import Threads
+from nearkin.tables.links import centered_ranks
 
 _N_DRAWN_ROWS = 2000
 _N_DRAWN_CLASSES = 30
@@ -51,9 +52,7 @@ def _distinct_quantities(values: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Return the first three columns in `order` of which none is a copy of another."""
     chosen: dict[int, np.ndarray] = {}
     for column in order:
-        ordered = np.sort(values[:, column])
-        ranks = sum(np.searchsorted(ordered, values[:, column], side) for side in ("left", "right"))
-        ranks = ranks - np.mean(ranks)
+        ranks = centered_ranks(values[:, column], fewest=0)
         ranks /= np.linalg.norm(ranks) or 1
         if all(abs(ranks @ other) < _SAME for other in chosen.values()):
             chosen[column] = ranks

@@ -18,6 +18,7 @@ from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Params
 from nearkin.report import text
 from nearkin.report.style import png
+from nearkin.selection.choose import pick
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
 from nearkin.selection.tallies import Tallies
@@ -71,7 +72,7 @@ def write_report(run: Run, path: Path) -> None:
 def report_html(run: Run, figures: Mapping[str, bytes]) -> str:
     plan, score = run.tallies.plan, run.outcome.score
     means = run.tallies.scores(score).mean(axis=0)
-    best_ks = score.merit(means).astype("float32").argmax(axis=1)
+    best_ks = pick(score.merit(means)[:, None])[1]
     scores = class_scores(run.findings.best_confusion)
     by_class = [
         {"name": name} | {key: column[label] for key, column in scores.items()}

@@ -9,9 +9,9 @@ from nearkin.features.dataset import Dataset
 from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose, pick
 from nearkin.selection.estimate import estimate, expected_mix
-from nearkin.selection.outcome import Costs, Outcome
+from nearkin.selection.outcome import Costs, Outcome, harder_baseline
 from nearkin.selection.splits import Splits
-from nearkin.selection.tallies import GUESS, LAST_TIME, Tallies
+from nearkin.selection.tallies import GUESS, Tallies
 from nearkin.tables.target import Classes
 
 
@@ -39,8 +39,7 @@ def conclude(dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectP
     for variant in plan.variants:
         own = means[[candidate.variant == variant for candidate in plan.candidates]]
         ladder[variant] = tidy(own[pick(score.merit(own))])
-    simple = [name for name in (GUESS, LAST_TIME) if name in ladder]
-    baseline = max(simple, key=lambda name: float(score.merit(ladder[name])))
+    baseline = harder_baseline(ladder, score)
 
     # The estimate pools the splits, and a root of pooled errors exceeds the mean of their roots.
     pooled = tallies.of_rivals[score.tally][:, tallies.rivals.index(baseline), 0].sum(axis=0)

@@ -49,8 +49,7 @@ class Outcome(Section):
     @property
     def mean_baseline(self) -> float:
         """The baseline as a mean over the splits, to set beside other such means."""
-        means = [self.ladder[name] for name in (GUESS, LAST_TIME) if name in self.ladder]
-        return max(means, key=lambda mean: float(self.score.merit(mean)))
+        return self.ladder[harder_baseline(self.ladder, self.score)]
 
     def summary(self) -> dict[str, Any]:
         """Return the content of metrics/summary.json. `dvc metrics show` has room for no more."""
@@ -82,6 +81,11 @@ class Outcome(Section):
     def read(cls, path: Path) -> Self:
         content = read_json(path)
         return cls.model_validate({name: content[name] for name in cls.model_fields})
+
+
+def harder_baseline(ladder: dict[str, float], score: Score) -> str:
+    simple = [name for name in (GUESS, LAST_TIME) if name in ladder]
+    return max(simple, key=lambda name: float(score.merit(ladder[name])))
 
 
 def with_error_rate(scores: dict[str, float]) -> dict[str, float]:

@@ -15,6 +15,7 @@ import pandas as pd
 
 from nearkin.base.errors import InputError
 from nearkin.tables.cell import GAP_WORDS, fold, quoted
+from nearkin.tables.links import dense_ranks
 from nearkin.tables.serials import MONTH, WEEKDAY
 
 Text: TypeAlias = "pd.Series[str]"
@@ -61,7 +62,7 @@ def readings(cells: list[str]) -> list[np.ndarray]:
     found: dict[bytes, np.ndarray] = {}
     for days in _days(parts, 1900 + seconds[~np.isnan(seconds)] / (365.25 * _DAY)):
         seconds[parts.index] = days * _DAY + clock
-        found.setdefault(_ranks(seconds).tobytes(), seconds.copy())
+        found.setdefault(dense_ranks(seconds).tobytes(), seconds.copy())
     return list(found.values())
 
 
@@ -89,7 +90,7 @@ def time_ranks(
                 f"{place(at)}: {quoted(cells[at])} is not a date, so the row has no place in time. "
                 f"Write it as 2024-12-31, {advice}"
             )
-    return _ranks(found[0])
+    return dense_ranks(found[0])
 
 
 def _tidied(cell: str) -> str:
@@ -186,10 +187,6 @@ def _density(times: np.ndarray) -> float:
 
 def _n_read(times: np.ndarray) -> int:
     return int(np.count_nonzero(~np.isnan(times)))
-
-
-def _ranks(seconds: np.ndarray) -> np.ndarray:
-    return np.unique(np.nan_to_num(seconds, nan=-np.inf), return_inverse=True)[1]
 
 
 def _day_numbers(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Find the columns of a file that say whose a row is, and when."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,14 +10,12 @@ from nearkin.base.errors import InputError
 from nearkin.tables import roles
 from nearkin.tables.choices import Choices
 from nearkin.tables.column import Column, matches
-from nearkin.tables.links import ROW_ORDER, Link, copies_link, follows_time
+from nearkin.tables.links import ROW_ORDER, Link, copies_link, dense_ranks, follows_time
 from nearkin.tables.serials import reads_as_dates, spells_dates
 from nearkin.tables.sheet import DATES
-from nearkin.tables.subjects import find_subjects, group_link, strength
+from nearkin.tables.subjects import Arrays, find_subjects, group_link, strength
 from nearkin.tables.table import Role
 from nearkin.tables.target import Target
-
-Arrays = Sequence[np.ndarray]
 
 _REPEATING = "an identifier that repeats"
 _MOST_TESTED = 64  # features
@@ -44,8 +42,11 @@ def find_links(
         others = {n: c for n, c in columns.items() if n not in (choices.target, choices.time)}
         subjects = find_subjects(others, words, tested, labels.values)
         wanted = choices.keep | choices.categorical
-        heeded = [link for link in subjects if link.is_heeded and link.column not in wanted]
-        heeded *= choices.group is None
+        heeded = [
+            link
+            for link in subjects
+            if choices.group is None and link.is_heeded and link.column not in wanted
+        ]
         set_apart = {link.column: ("left out", _REPEATING) for link in heeded}
         if heeded:
             group = _strongest(
@@ -70,9 +71,9 @@ def find_links(
 
 def _strongest(subjects: list[Link], features: Arrays, labels: Target) -> Link:
     """Return the subject whose rows are most alike, or copies if no subject means anything."""
-    columns = [labels.values, *features]
-    best = max(subjects, key=lambda link: strength(link, columns))
-    if not features or strength(best, columns):
+    strengths = [strength(link, [labels.values, *features]) for link in subjects]
+    best = subjects[strengths.index(max(strengths))]
+    if not features or any(strengths):
         return best
     return copies_link(np.stack(features, axis=1), labels.values, None) or best
 
@@ -85,7 +86,7 @@ def _time_link(column: Column) -> Link:
                 f"{column.sheet.place(int(is_gap.argmax()), column.name)} is empty, so the row has "
                 "no place in time. Fill it in, or set split.time to another column, or to false."
             )
-        return Link(column.name, np.unique(values, return_inverse=True)[1])
+        return Link(column.name, dense_ranks(values))
     from nearkin.tables.dates import readings
 
     return _dated(column, readings(column.distinct[0].to_pylist()), is_guessed=False)
@@ -98,10 +99,10 @@ def _find_time(
     for name, reason in left_out.items():
         column = columns[name]
         if roles.holds_numbers(column) and not (reason == DATES and spells_dates(column)):
-            known = np.nan_to_num(column.numbers.values, nan=-np.inf)
-            ranks = np.unique(known, return_inverse=True)[1] if reason == DATES else None
-            if ranks is not None and not _BIRTH_NAME.search(name) and follows_time(ranks, others):
-                return Link(name, ranks, True, is_heeded)
+            if reason == DATES and not _BIRTH_NAME.search(name):
+                ranks = dense_ranks(column.numbers.values)
+                if follows_time(ranks, others):
+                    return Link(name, ranks, True, is_heeded)
             continue
         cells, positions = column.distinct
         is_dated = reason == DATES or reads_as_dates(column)
@@ -113,12 +114,11 @@ def _find_time(
         found = readings(cells.to_pylist())
         for seconds in (reading[positions] for reading in found):
             known = ~np.isnan(seconds)
-            ranks = np.unique(seconds[known], return_inverse=True)[1]
+            ranks = dense_ranks(seconds[known])
             if known.mean() > 0.5 and follows_time(ranks, [o[known] for o in others]):
                 if is_heeded:
                     return _dated(column, found, is_guessed=True)
-                ranks = np.unique(np.nan_to_num(seconds, nan=-np.inf), return_inverse=True)[1]
-                return Link(name, ranks, True, False)
+                return Link(name, dense_ranks(seconds), True, False)
     return None
 
 

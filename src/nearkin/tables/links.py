@@ -24,7 +24,7 @@ class Link:
     column: str  # its name, or COPIES or ROW_ORDER
     codes: np.ndarray  # (n_rows,) int64: each row's group, or the rank of its time
     is_guessed: bool = False
-    is_heeded: bool = True  # False if it was found, and the user overruled it
+    is_heeded: bool = True  # False if it is doubtful, or the user overruled it
 
     @property
     def names_subjects(self) -> bool:
@@ -61,18 +61,28 @@ def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
     """
     sizes = np.bincount(times)
     n_earlier = (np.cumsum(sizes) - sizes)[times]
-    lengths = {4, 16, max(len(times) // 10, 4)}
-    return any(_are_alike(n_earlier // length, columns) for length in lengths)
+    runs = [
+        np.unique(n_earlier // length, return_inverse=True, return_counts=True)[1:]
+        for length in {4, 16, max(len(times) // 10, 4)}
+    ]
+    return any(
+        part_between(*run, ranks) > 0 for ranks in map(centered_ranks, columns) for run in runs
+    )
 
 
-def centered_ranks(column: np.ndarray) -> np.ndarray:
-    """Return ranks with a mean of 0, or all 0 if under ten rows differ from the rest.
+def dense_ranks(values: np.ndarray) -> np.ndarray:
+    """Number the different values from 0, in order. Gaps come first."""
+    return np.unique(np.where(np.isnan(values), -np.inf, values), return_inverse=True)[1]
+
+
+def centered_ranks(column: np.ndarray, fewest: int = 10) -> np.ndarray:
+    """Return ranks with a mean of 0, or all 0 if under `fewest` rows differ from the rest.
 
     So few could fall together by chance.
     """
     _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - (counts + len(column)) / 2)[codes]
-    return ranks * (len(column) - counts.max() >= 10)
+    return ranks * (len(column) - counts.max() >= fewest)
 
 
 def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> float:
@@ -89,11 +99,6 @@ def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> fl
     root, a, b = (between / n_between / within) ** (1 / 3), 2 / (9 * n_between), 2 / (9 * n_within)
     is_sure = ((1 - b) * root - (1 - a)) / math.sqrt(a + b * root * root) > _SURE
     return float(1 - within * (len(groups) - 1) / total) if is_sure else 0
-
-
-def _are_alike(groups: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
-    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    return any(part_between(groups, sizes, centered_ranks(column)) > 0 for column in columns)
 
 
 def _has_copies(values: np.ndarray, labels: np.ndarray) -> bool:

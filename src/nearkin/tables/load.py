@@ -104,17 +104,13 @@ def _table(sheet: Sheet, choices: Choices, encoding: str | None) -> Table:
     used = list(features.values())
     for name, encoded in features.items():
         notes += [*_feature_notes(encoded, columns[name]), *gaps[name].notes]
-    notes += column_notes(accounts.values())
+    on_columns = column_notes(accounts.values())
     if not used:
+        advice = "Add a column of measurements, or list one in load.keep."
         raise InputError(
-            " ".join(
-                [
-                    f"{sheet.path} has no column to use as a feature.",
-                    *column_notes(accounts.values()),
-                ]
-            )
-            + " Add a column of measurements, or list one in load.keep."
+            " ".join([f"{sheet.path} has no column to use as a feature.", *on_columns, advice])
         )
+    notes += on_columns
     values = np.stack([encoded.values for encoded in used], axis=1)
     sums = Sums([j for j, encoded in enumerate(used) if encoded.feature.is_number])
     sums.add(values)

@@ -26,7 +26,7 @@ _FEWEST_SUBJECTS, _FEWEST_IDS, _FEWEST_UNNAMED = 5, 10, 20
 _LEAST_REPEATED = 0.05
 # Rows are alike in a column if their groups explain this share of its variance.
 _ALIKE = 0.25
-_MOST_JUDGED_ROWS = 3000
+_MOST_JUDGED_ROWS = 8000
 # A value with more rows than this is seldom a subject, and would be slow to judge.
 _MOST_ROWS_EACH = 400
 

@@ -5,49 +5,52 @@ stages:
     deps: [
       "${load.path}",
       stages/load.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/files, src/nearkin/columns,
     ]
     params: [load, split.group, split.time]
-    outs: [data/derived/table.npz, data/derived/columns.csv]
-
-  scale:
-    cmd: python -m stages.scale
-    deps: [
-      data/derived/table.npz,
-      stages/scale.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-    ]
-    params: [scale]
-    outs: [data/derived/scaled.npz, data/derived/scaler.json]
-
-  encode:
-    cmd: python -m stages.encode
-    deps: [
-      data/derived/table.npz, data/derived/scaled.npz,
-      stages/encode.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-    ]
-    outs: [data/derived/encoded.npz, data/derived/mapping.json]
+    outs: [data/derived/table.parquet, data/derived/about.npz, data/derived/columns.csv]
 
   split:
     cmd: python -m stages.split
     deps: [
-      data/derived/encoded.npz, data/derived/mapping.json,
+      data/derived/table.parquet, data/derived/about.npz,
       stages/split.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/selection,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/selection,
     ]
     params: [split, sweep.variants, select_k.score]
     outs: [data/derived/splits.npz, data/derived/needed.json]
+
+  scale:
+    cmd: python -m stages.scale
+    deps: [
+      data/derived/table.parquet, data/derived/about.npz, data/derived/splits.npz,
+      stages/scale.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/splits,
+      src/nearkin/geometry,
+    ]
+    params: [scale]
+    outs: [data/derived/factors.npz, data/derived/scaler.json]
+
+  encode:
+    cmd: python -m stages.encode
+    deps: [
+      data/derived/table.parquet, data/derived/about.npz,
+      stages/encode.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline,
+    ]
+    outs: [data/derived/encoded.npz, data/derived/mapping.json]
 
   sweep:
     cmd: python -m stages.sweep
     deps: [
       data/derived/encoded.npz, data/derived/mapping.json, data/derived/splits.npz,
-      data/derived/needed.json,
+      data/derived/factors.npz, data/derived/needed.json,
       stages/sweep.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/files/__init__.py, src/nearkin/files/cells.py, src/nearkin/files/write.py,
     ]
     params: [sweep, scale, impute]
     outs: [data/derived/predictions.npz, data/derived/tallies.npz]
@@ -65,8 +68,9 @@ stages:
       data/derived/encoded.npz, data/derived/mapping.json, data/derived/splits.npz,
       data/derived/tallies.npz,
       stages/select_k.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-      src/nearkin/selection,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/splits,
+      src/nearkin/selection, src/nearkin/files/__init__.py,
+      src/nearkin/files/cells.py, src/nearkin/files/write.py,
     ]
     params: [select_k, sweep.class_weight]
     outs: [data/derived/outcome.json]
@@ -84,10 +88,11 @@ stages:
   impute:
     cmd: python -m stages.impute
     deps: [
-      "${load.path}", data/derived/table.npz, data/derived/scaler.json,
+      "${load.path}", data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
+      data/derived/scaler.json,
       stages/impute.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-      src/nearkin/neighbors, src/nearkin/model,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/files, src/nearkin/columns,
     ]
     params: [load, split.group, split.time, impute]
     outs: [data/derived/imputed.csv, data/derived/fills.npz]
@@ -95,13 +100,15 @@ stages:
   evaluate:
     cmd: python -m stages.evaluate
     deps: [
-      data/derived/table.npz, data/derived/scaled.npz, data/derived/splits.npz,
+      data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
+      data/derived/splits.npz, data/derived/scaler.json, data/derived/factors.npz,
       data/derived/tallies.npz, data/derived/predictions.npz, data/derived/outcome.json,
       data/derived/fills.npz,
       stages/evaluate.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-      src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
-      src/nearkin/evaluation,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/evaluation, src/nearkin/files/__init__.py, src/nearkin/files/cells.py,
+      src/nearkin/files/write.py,
     ]
     params: [evaluate, sweep.class_weight]
     outs: [models/model.nearkin, data/derived/findings.npz, data/derived/validation.csv]
@@ -139,9 +146,9 @@ stages:
       deps: [
         "${item}", models/model.nearkin,
         stages/test.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-        src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
-        src/nearkin/neighbors, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
-        src/nearkin/evaluation,
+        src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+        src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+        src/nearkin/files, src/nearkin/columns, src/nearkin/evaluation,
       ]
       params: [test]
       outs: [metrics/test_details.json]
@@ -153,10 +160,10 @@ stages:
   report:
     cmd: python -m stages.report
     deps: [
-      data/derived/table.npz, data/derived/tallies.npz, data/derived/outcome.json,
-      data/derived/findings.npz, metrics,
+      data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
+      data/derived/tallies.npz, data/derived/outcome.json, data/derived/findings.npz, metrics,
       stages/report.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/tables, src/nearkin/features, src/nearkin/pipeline,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/splits,
       src/nearkin/selection, src/nearkin/evaluation, src/nearkin/report,
     ]
     params: [load, scale, impute, split, sweep, select_k, evaluate, test]

@@ -5,8 +5,8 @@ load:
   drop: [Id]               # columns to leave out
   keep: []                 # columns to use although they look like ids, text or dates
   categorical: []          # columns of numbers that are really categories
-  missing: []              # values that mean a gap: [-999], or by column {Glucose: [0]}
-  not_missing: []          # words that are no gap: [None], or by column {region: [NA]}
+  missing: []              # values that mean missing: [-999], or by column {Glucose: [0]}
+  not_missing: []          # words that are not missing: [None], or by column {region: [NA]}
   percent: fraction        # 3% is 0.03 as a fraction, and 3 as a number
   merge: slips             # the spellings that are one category: slips, case or none
   sheet: null              # the worksheet; null, here and below, is worked out from the file
@@ -20,7 +20,7 @@ scale:
   method: minmax           # minmax, standard, robust or none
 
 impute:
-  k: 5                     # how many donors fill a gap
+  k: 5                     # how many donors fill a missing value
 
 split:
   method: repeated         # repeated, kfold or leave_one_out

@@ -12,12 +12,13 @@ import numpy as np
 import nearkin
 from benchmarks.measure import BIN, Row, duration, megabytes, seconds, times
 from benchmarks.tables import Tables, gaussian
-from nearkin.features.inputs import read_inputs
+from nearkin.columns.inputs import read_inputs
 from nearkin.neighbors.threads import Threads
-from nearkin.params.validate import params_from_arguments
-from nearkin.selection.draw import draw_splits
+from nearkin.params.validate import params_from
 from nearkin.selection.jobs import make_jobs
 from nearkin.selection.plan import make_plan
+from nearkin.selection.setup import SweepSetup, Workers
+from nearkin.splits.draw import draw_splits
 
 _SHAPE = (200_000, 32)
 
@@ -60,10 +61,13 @@ def _cluster() -> Iterator[str]:
 
 def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:
     """Measure the work that more machines cannot share, and the bytes that travel."""
-    params, dataset = params_from_arguments({}), read_inputs(X, y, None).dataset
+    params, dataset = params_from({}), read_inputs(X, y, None).dataset
     start = time.perf_counter()
     splits = draw_splits(dataset, params.split)
-    [job] = make_jobs(dataset, splits, make_plan(dataset, splits, params), detailed=False)
+    [job] = make_jobs(
+        SweepSetup.of(dataset, splits, make_plan(dataset, splits, params), Workers()),
+        detailed=False,
+    )
     sent = pickle.dumps(job)
     piece = pickle.loads(sent).run(job.tasks[0], Threads(1))
     return {

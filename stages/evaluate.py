@@ -1,16 +1,30 @@
 """Fit and save the final model, and look at the mistakes made in validation."""
 
 from nearkin.base.errors import check_lines, tell
+from nearkin.data.dataset import Dataset
 from nearkin.evaluation.evaluate import evaluate
-from nearkin.pipeline.paths import OUTCOME
-from nearkin.pipeline.results import read_swept, write_evaluation
+from nearkin.model.model import Model, Source, with_fills
+from nearkin.neighbors.threads import Threads
+from nearkin.pipeline.paths import OUTCOME, TALLIES
+from nearkin.pipeline.results import write_evaluation
+from nearkin.pipeline.scalers import read_scaler, read_split_factors
 from nearkin.pipeline.stage import stage_params
-from nearkin.pipeline.store import read_fills, read_loaded, read_scaled
+from nearkin.pipeline.store import read_fills, read_kept, read_splits
+from nearkin.pipeline.tables import read_encoded_table
 from nearkin.selection.outcome import Outcome
+from nearkin.selection.setup import SweepSetup
+from nearkin.selection.tallies import Tallies
 
 with stage_params("evaluate", "sweep.class_weight") as params:
-    table, outcome = read_loaded(), Outcome.read(OUTCOME)
-    swept = read_swept(table, params.sweep.class_weight)
-    found = evaluate(swept, outcome, table, read_fills(), read_scaled(), params.evaluate.fixed_k)
+    table, scaler, outcome = read_encoded_table(), read_scaler(), Outcome.read(OUTCOME)
+    dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
+    plan = Tallies.read(TALLIES).plan
+
+    settings = plan.model_settings(outcome.candidate, outcome.best_k)
+    complete = with_fills(dataset.values, read_fills())
+    model = Model.fit(dataset, settings, Source.of(table), Threads(), scaler.factors, complete)
+
+    setup = SweepSetup(dataset, read_splits(), read_split_factors(), plan)
+    found = evaluate(setup, read_kept(), outcome, model, scaler, params.evaluate.fixed_k)
     write_evaluation(found)
     tell(*check_lines(found.findings.checks))

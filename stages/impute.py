@@ -1,14 +1,16 @@
-"""Fill the gaps from the nearest rows, for the final model. The sweep refits this in each split."""
+"""Fill missing values from the nearest rows. The sweep does this again inside each split."""
 
 from nearkin.base.errors import tell
-from nearkin.model.fill import write_filled
+from nearkin.columns.fill import write_filled
+from nearkin.columns.load import read_source
 from nearkin.pipeline.paths import IMPUTED
+from nearkin.pipeline.scalers import read_scaler
 from nearkin.pipeline.stage import stage_params
-from nearkin.pipeline.store import read_factors, read_loaded, write_fills
-from nearkin.tables.load import read_source
+from nearkin.pipeline.store import write_fills
+from nearkin.pipeline.tables import read_encoded_table
 
 with stage_params("load", "split.group", "split.time", "impute") as params:
-    table, sheet = read_loaded(), read_source(params.load, params.split)
-    filled, notes = write_filled(sheet, table, read_factors(), params.impute.k, IMPUTED)
+    table, sheet = read_encoded_table(), read_source(params.load, params.split)
+    filled, notes = write_filled(sheet, table, read_scaler().factors, params.impute.k, IMPUTED)
     write_fills(table, filled)
     tell(*notes)

@@ -1,17 +1,26 @@
 """Pick k from the mean scores, and estimate how well it will do on new rows."""
 
-from nearkin.base.files import write_json
-from nearkin.pipeline.paths import K_CURVE, OUTCOME, SPLITS, SUMMARY, TALLIES
+from typing import cast
+
+from nearkin.base.atomic import write_json
+from nearkin.files.write import write_columns
+from nearkin.pipeline.paths import K_CURVE, OUTCOME, SUMMARY, TALLIES
 from nearkin.pipeline.stage import stage_params
-from nearkin.pipeline.store import read_encoded
+from nearkin.pipeline.store import read_splits
+from nearkin.pipeline.tables import read_encoded
+from nearkin.selection.choose import choose, mean_by_candidate
 from nearkin.selection.conclude import conclude
-from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import Tallies
-from nearkin.tables.write import write_columns
 
 with stage_params("select_k", "sweep.class_weight") as params:
-    dataset, tallies = read_encoded(params.sweep.class_weight), Tallies.read(TALLIES)
-    outcome = conclude(dataset, Splits.read(SPLITS), tallies, params.select_k)
+    dataset, splits = read_encoded().with_costs(params.sweep.class_weight), read_splits()
+    tallies, score = Tallies.read(TALLIES), dataset.target.score(params.select_k.score)
+
+    means = mean_by_candidate(tallies, score)
+    best_k, best_candidate = cast(tuple[int, int], means.idxmax())
+
+    choice = choose(tallies, splits, score, params.select_k.rule, best_k, best_candidate)
+    outcome = conclude(dataset, splits, tallies, params.select_k, choice)
     outcome.write(OUTCOME)
     write_json(outcome.summary(), SUMMARY)
     write_columns(outcome.curve(tallies), K_CURVE)

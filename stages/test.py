@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nearkin.base.files import write_json
+from nearkin.base.atomic import write_json
 from nearkin.evaluation.held_out import score_file
 from nearkin.model.file import read_model
 from nearkin.pipeline.paths import MODEL, TEST_DETAILS, TEST_SCORES

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 COMMAND = Path(sys.executable).with_name("nearkin")
-STAGES = ["load", "scale", "encode", "split", "sweep", "select_k", "impute", "evaluate"]
+STAGES = ["load", "split", "scale", "encode", "sweep", "select_k", "impute", "evaluate"]
 
 
 def run_stages(folder, params, last="evaluate"):

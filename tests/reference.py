@@ -54,14 +54,14 @@ def cosine_distances(train, query, divisors, categorical, origins):
 
 
 def distances(train, query, divisors, categorical, distance, p):
-    gaps = differences(train, query, divisors, categorical)
+    apart = differences(train, query, divisors, categorical)
     if distance == "hamming":
-        return (gaps > 0).mean(axis=1)
-    largest = gaps.max(axis=1)
+        return (apart > 0).mean(axis=1)
+    largest = apart.max(axis=1)
     if distance == "chebyshev":
         return largest
     p = {"euclidean": 2, "manhattan": 1}.get(distance, p)
-    return largest * ((gaps / np.where(largest > 0, largest, 1)[:, None]) ** p).sum(axis=1) ** (
+    return largest * ((apart / np.where(largest > 0, largest, 1)[:, None]) ** p).sum(axis=1) ** (
         1 / p
     )
 
@@ -121,10 +121,10 @@ def impute(train, queries, k=5, categorical=(), scale="minmax", weights="uniform
         known = train[~np.isnan(train[:, j])]
         if len(known) == 0:
             continue
-        gaps = differences(known, queries[row], divisors, categorical)
-        n_shared = (~np.isnan(gaps)).sum(axis=1) * any(d is not None for d in divisors)
+        apart = differences(known, queries[row], divisors, categorical)
+        n_shared = (~np.isnan(apart)).sum(axis=1) * any(d is not None for d in divisors)
         usable = n_shared > 0
-        found = np.sqrt(np.nansum(gaps**2, axis=1)[usable] / n_shared[usable])
+        found = np.sqrt(np.nansum(apart**2, axis=1)[usable] / n_shared[usable])
         values, sizes = known[usable, j], Counter(known[:, j].tolist())
         n_donors = min(k, len(values))
         if j in categorical and n_donors:

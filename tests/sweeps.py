@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from nearkin.features.dataset import Dataset
+from nearkin.data.classes import Classes
+from nearkin.data.dataset import Dataset
+from nearkin.data.feature import Feature
+from nearkin.data.numbers import Numbers
 from nearkin.params.sections import Params
 from nearkin.selection.plan import make_plan
+from nearkin.selection.setup import SweepSetup, Workers
 from nearkin.selection.sweep import predict_validations
-from nearkin.tables.feature import Feature
-from nearkin.tables.target import Classes, Numbers
 
 
 def dataset_of(labels, values=None, categorical=(), **links):
@@ -32,4 +34,5 @@ def predictions_of(dataset, splits, ks, scale="minmax", distance=None, **sweep):
         scale={"method": scale},
         sweep={"distances": distance, **sweep},
     )
-    return predict_validations(dataset, splits, make_plan(dataset, splits, params, ks)).values
+    plan = make_plan(dataset, splits, params, ks)
+    return predict_validations(SweepSetup.of(dataset, splits, plan, Workers())).values

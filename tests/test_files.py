@@ -4,8 +4,8 @@ import stat
 
 import pytest
 
+from nearkin.base.atomic import atomic_write, write_text
 from nearkin.base.errors import InputError
-from nearkin.base.files import atomic_write, write_text
 from nearkin.base.version import PACKAGE, digest
 from tests.projects import nearkin
 

@@ -10,11 +10,11 @@ if TYPE_CHECKING:
     from nearkin.api.result import Sweep
     from nearkin.api.sweep import sweep_k
     from nearkin.api.tuned import KNNClassifierCV, KNNRegressorCV
+    from nearkin.columns.read_table import read_table
     from nearkin.estimators.classifier import KNNClassifier
     from nearkin.estimators.imputer import KNNImputer
     from nearkin.estimators.regressor import KNNRegressor
     from nearkin.estimators.saved import load_model
-    from nearkin.tables.frame import read_table
 
 __all__ = [
     "InputError",
@@ -37,7 +37,7 @@ _MODULES = {
     "KNNRegressorCV": "api.tuned",
     "Sweep": "api.result",
     "load_model": "estimators.saved",
-    "read_table": "tables.frame",
+    "read_table": "columns.read_table",
     "sweep_k": "api.sweep",
 }
 

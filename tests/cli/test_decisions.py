@@ -50,7 +50,7 @@ def sales(tmp_path_factory):
     )
 
 
-def test_the_three_doors_agree_on_numbers(prices):
+def test_the_three_interfaces_agree_on_numbers(prices):
     summary = json.loads((prices / "metrics/summary.json").read_text())
     result = nearkin("sweep", "t.csv", "--target", "price", "--json", cwd=prices)
     assert json.loads(result.stdout).items() >= summary.items()
@@ -119,7 +119,7 @@ def test_features_are_listed_under_their_names(prices):
     assert (shares.index[0], shares.sum()) == ("area", pytest.approx(1, abs=1e-5))
 
 
-def test_costs_move_the_decision_and_leave_the_chances(sales, tmp_path):
+def test_costs_move_the_decision_and_leave_the_probabilities(sales, tmp_path):
     nearkin(
         "predict", "--file", "t.csv", "--out", tmp_path / "out.csv", "--coverage", 0.95, cwd=sales
     )

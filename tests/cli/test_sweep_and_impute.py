@@ -8,7 +8,7 @@ from tests.projects import ROOT, nearkin, run_stages
 FIVE_PEOPLE = "ID,height,weight,age\n1,160,55,25\n2,165,60,27\n3,,62,28\n4,170,65,29\n5,158,54,24\n"
 
 
-def test_the_three_doors_give_one_answer(iris, iris_path, tmp_path):
+def test_the_three_interfaces_give_one_answer(iris, iris_path, tmp_path):
     result = nearkin(
         "sweep", iris_path, "--target", "species", "--json", "--variant", "plain", cwd=tmp_path
     )
@@ -77,12 +77,12 @@ def test_the_five_people(tmp_path):
     (tmp_path / "people.csv").write_text(FIVE_PEOPLE)
     result = nearkin("impute", "people.csv", "--out", "filled.csv", "--k", 2, cwd=tmp_path)
     assert (tmp_path / "filled.csv").read_text() == FIVE_PEOPLE.replace("3,,", "3,167.5,")
-    assert "Filled 1 gap: 1 in height." in result.stderr
+    assert "Filled 1 missing value: 1 in height." in result.stderr
     assert nearkin("impute", "people.csv", "--out", "people.csv", cwd=tmp_path).returncode == 2
     assert (tmp_path / "people.csv").read_text() == FIVE_PEOPLE
 
 
-def test_imputing_changes_only_the_gaps_and_ignores_the_label(tmp_path):
+def test_imputing_changes_only_the_missing_values_and_ignores_the_label(tmp_path):
     text = "day,x,dose,label\n2020-01-01,1.50,10,a\n2020-01-02,9.0,90,b\n"
     text += ',2.00,0,b\n2020-01-04,,,"a, b"\n'
     (tmp_path / "t.csv").write_text(text)

@@ -34,10 +34,9 @@ def test_an_unedited_project_gets_the_new_files_and_keeps_every_line_of_params(p
     run_upgrade(project)
     after = (project / "params.yaml").read_bytes().splitlines(keepends=True)
     assert [line for line in after if line in before and line.strip()] == [
-        line for line in before if line.strip() and b"group: null" not in line
+        line for line in before if line.strip()
     ]
     assert all(line.endswith(newline) for line in after)
-    assert b"  group: false             # a column" in b"".join(after)
     assert b"  p: 3                     # the exponent" in b"".join(after)
     assert kept(project) == {}
     assert all((project / path).read_bytes() == new for path, new in pipeline_files().items())
@@ -93,7 +92,7 @@ def test_omitted_keys_are_written_with_what_they_meant(project, text):
 
 def test_the_old_behavior_fills_only_what_a_0_1_0_project_left_open(project, monkeypatch):
     old = {"sweep.p": 7, "split.group": "duplicates", "split.seed": 99}
-    monkeypatch.setattr(upgrade, "AS_IN_0_1_0", old)
+    monkeypatch.setattr(upgrade, "_DEFAULTS_OF_0_1_0", old)
     run_upgrade(project)
     params = read_params(project / "params.yaml")
     assert (params.sweep.p, params.split.group, params.split.seed) == (7, "duplicates", 2)

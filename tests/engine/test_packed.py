@@ -6,8 +6,9 @@ from scipy.spatial.distance import cdist
 from sklearn.model_selection import KFold
 
 from nearkin import KNNRegressor, sweep_k
-from nearkin.features.scale import fit_factors_by_split
-from nearkin.tables.feature import Feature
+from nearkin.geometry.scale_splits import training_extremes
+from nearkin.splits.splits import HeldOut
+from tests.sweeps import dataset_of
 
 
 def tight_clusters(rng, n, d):
@@ -75,5 +76,9 @@ def test_each_splits_range_is_that_of_its_training_rows(n_rows, is_sorted, seeds
         values = np.sort(values, axis=0) if is_sorted else values
         train = rng.random((n_rows, 4)) < [0.0, 0.01, 0.5, 0.9]
         train[1:3] = True
-        factors = fit_factors_by_split(values, train, [Feature(name) for name in "abcd"], "minmax")
-        assert (factors == [1 / np.ptp(values[rows], axis=0) for rows in train.T]).all()
+        values[3:][rng.random(values[3:].shape) < seed % 2 * 0.7] = np.nan
+        lows, highs = training_extremes(
+            dataset_of(np.zeros(n_rows), values), HeldOut(train, ~train)
+        )
+        assert (lows == [np.nanmin(values[rows], axis=0) for rows in train.T]).all()
+        assert (highs == [np.nanmax(values[rows], axis=0) for rows in train.T]).all()

@@ -6,7 +6,7 @@ import pytest
 
 import nearkin
 from nearkin.params.sections import SplitParams
-from nearkin.selection.draw import draw_splits
+from nearkin.splits.draw import draw_splits
 from tests import reference
 from tests.sweeps import dataset_of, predictions_of
 
@@ -101,7 +101,7 @@ def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, sett
     extreme = np.flatnonzero(np.isin(rows, np.argsort(abs(np.nan_to_num(values)), axis=0)[-1, :3]))
     for validation in [*rng.integers(0, len(rows), 10), *extreme]:
         row = rows[validation]
-        train = splits.train[:, split_numbers[validation]] & (np.arange(len(values)) != row)
+        train = splits[split_numbers[validation]].training
         expected, _ = reference.predict(
             values[train], labels[train], values[[row]], ks, categorical, **settings
         )
@@ -148,13 +148,13 @@ def test_the_regressor_equals_brute_force(kind, distance, seeds):
         np.testing.assert_allclose(predicted, expected[:, 0], atol=1e-6)
 
 
-@pytest.mark.parametrize("gap_share", [0.05, 0.3, 0.7])
+@pytest.mark.parametrize("missing_share", [0.05, 0.3, 0.7])
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.filterwarnings("ignore:No values to fill from")
-def test_imputation_equals_brute_force(kind, gap_share, seeds):
+def test_imputation_equals_brute_force(kind, missing_share, seeds):
     for seed in seeds:
         rng, values, _, categorical, ks, settings = random_case(seed, kind, "euclidean")
-        values[rng.random(values.shape) < gap_share] = np.nan
+        values[rng.random(values.shape) < missing_share] = np.nan
         imputer = nearkin.KNNImputer(ks[-1], settings["scale"], weights=settings["weights"])
         filled = imputer.fit_transform(as_frame(values, categorical)).astype(float)
         expected = reference.impute(
@@ -167,7 +167,7 @@ def test_imputation_equals_brute_force(kind, gap_share, seeds):
 
 @pytest.mark.parametrize("method", ["repeated", "leave_one_out"])
 @pytest.mark.parametrize("distance", ["euclidean", "manhattan", "minkowski", "cosine"])
-def test_a_sweep_fills_gaps_from_each_splits_training_rows_alone(distance, method, seeds):
+def test_a_sweep_fills_missing_values_from_each_splits_training_rows_alone(distance, method, seeds):
     for seed in seeds:
         rng, values, labels, categorical, ks, settings = random_case(seed, smooth, distance)
         values, labels, ks = values[:70], labels[:70], [k for k in ks if k < 30]
@@ -176,7 +176,7 @@ def test_a_sweep_fills_gaps_from_each_splits_training_rows_alone(distance, metho
 
 
 @pytest.mark.parametrize("kind", [grid, smooth])
-def test_leave_one_out_refits_every_row_that_a_gap_depends_on(kind, seeds):
+def test_leave_one_out_refits_every_row_that_a_missing_value_depends_on(kind, seeds):
     for seed in seeds:
         rng = np.random.default_rng(seed)
         values, labels = kind(rng, 60, 3).astype(float), rng.normal(size=60)
@@ -208,14 +208,16 @@ def test_chebyshev_on_categories_equals_brute_force(method, rare, seeds):
 
 @pytest.mark.parametrize("method", ["repeated", "kfold", "leave_one_out"])
 @pytest.mark.parametrize("scale", ["minmax", "standard", "none"])
-@pytest.mark.parametrize("gap_share", [0, 0.01])
-def test_chebyshev_on_categories_and_numbers_equals_brute_force(method, scale, gap_share, seeds):
+@pytest.mark.parametrize("missing_share", [0, 0.01])
+def test_chebyshev_on_categories_and_numbers_equals_brute_force(
+    method, scale, missing_share, seeds
+):
     for seed in seeds:
         rng, _, _, _, _, settings = random_case(seed, grid, "chebyshev")
         # Common and rare kinds of row, a number that is always at an end, and one with a long tail.
         kinds = rng.choice(4, (150, 3), p=[0.6, 0.2, 0.1, 0.1])
         values = np.column_stack([kinds, rng.integers(0, 2, 150), rng.exponential(0.3, 150)])
-        values[rng.random(150) < gap_share, 4] = np.nan
+        values[rng.random(150) < missing_share, 4] = np.nan
         settings |= {"class_weight": None, "scale": scale}
         for labels in (rng.integers(0, 3, 150), rng.normal(size=150)):
             case = (rng, values, labels, range(3), [1, 2, 9], settings)

@@ -59,7 +59,7 @@ def mixed():
     return X, y
 
 
-def test_a_frame_with_gaps_and_categories_is_used_and_left_unchanged(mixed):
+def test_a_frame_with_missing_values_and_categories_is_used_and_left_unchanged(mixed):
     X, y = mixed
     original = X.copy()
     assert KNNClassifierCV().fit(X, y).score(X, y) > 0.85

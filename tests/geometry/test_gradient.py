@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from nearkin.data.link import Link
 from nearkin.geometry import gradient as kernel
 from nearkin.geometry.axes import lesson_from
 from nearkin.geometry.categories import describe_category
 from nearkin.geometry.pieces import cut_into_pieces
 from nearkin.geometry.sample import draw_sample
-from nearkin.tables.links import Link
 from tests.sweeps import dataset_of
 
 SCALE = 0.7

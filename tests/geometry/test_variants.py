@@ -8,7 +8,7 @@ from sklearn.model_selection import ShuffleSplit, cross_val_score
 from nearkin import KNNClassifier, KNNClassifierCV, KNNRegressor, KNNRegressorCV, sweep_k
 from nearkin.geometry import sample
 from nearkin.params.sections import SplitParams
-from nearkin.selection.draw import draw_splits
+from nearkin.splits.draw import draw_splits
 from tests import reference
 from tests.sweeps import dataset_of, predictions_of
 

@@ -123,7 +123,7 @@ def test_editing_figure_code_reruns_only_the_report(clone):
 
 def test_editing_a_helper_reruns_the_sweep_with_new_machine_code(clone):
     # This file holds no kernel, so numba alone would go on using the cached callers.
-    clone.edit("src/nearkin/neighbors/distance.py", "gap = abs(a - b)", "gap = abs(a + b)")
+    clone.edit("src/nearkin/neighbors/distance.py", "= abs(a - b)", "= abs(a + b)")
     before = (clone / "metrics/sweep.csv").read_text()
     assert clone.repro("sweep") == {"split", "sweep"}
     assert (clone / "metrics/sweep.csv").read_text() != before

@@ -6,9 +6,10 @@ import pytest
 from sklearn.model_selection import GroupKFold, GroupShuffleSplit, LeaveOneGroupOut, cross_val_score
 
 from nearkin import InputError, KNNClassifier, KNNRegressor, sweep_k
+from nearkin.data.link import Link
 from nearkin.params.sections import SplitParams
-from nearkin.selection.draw import draw_splits
-from nearkin.tables.links import Link, copies_link
+from nearkin.splits.copies import copies_link
+from nearkin.splits.draw import draw_splits
 from tests.sweeps import dataset_of
 
 
@@ -160,13 +161,12 @@ def test_links_that_cannot_be_split_are_refused(iris, settings, cause):
 
 
 def test_leave_one_out_that_would_refit_too_often_is_refused():
-    X = np.random.default_rng(0).normal(size=(6000, 2))
-    with pytest.raises(InputError, match=r"learn a distance 6,000 times.* Use kfold"):
+    X = np.random.default_rng(0).normal(size=(12_000, 2))
+    with pytest.raises(InputError, match=r"learn a distance 12,000 times.* Use kfold"):
         sweep_k(X, X[:, 0] > 0, splits="leave_one_out", variant="learned")
     X[0, 1] = np.nan
-    assert sweep_k(X, X[:, 0] > 0, splits="leave_one_out").estimate > 0.95
-    with pytest.raises(InputError, match=r"again 6,000 times.* Use kfold"):
-        sweep_k(X, X[:, 0] > 0, splits="leave_one_out", scale="standard")
+    with pytest.raises(InputError, match=r"again 12,000 times.* Use kfold"):
+        sweep_k(X, X[:, 0] > 0, splits="leave_one_out")
 
 
 def test_in_a_panel_the_interval_allows_for_having_few_subjects(seeds):
@@ -185,7 +185,7 @@ def test_in_a_panel_the_interval_allows_for_having_few_subjects(seeds):
     assert np.mean(covered) >= 0.9
 
 
-def test_copies_are_heeded_in_a_time_series_too():
+def test_copies_are_respected_in_a_time_series_too():
     rng = np.random.default_rng(0)
     rows = rng.permutation(900) // 3
     X, y = rng.normal(size=(300, 4))[rows], rng.integers(0, 2, 300)[rows]

@@ -3,9 +3,11 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 
 from nearkin import InputError, sweep_k
+from nearkin.data.link import Link
 from nearkin.params.sections import SplitParams
-from nearkin.selection.draw import draw_splits, split_notes
-from nearkin.tables.links import Link, copies_link
+from nearkin.splits.copies import copies_link
+from nearkin.splits.draw import draw_splits
+from nearkin.splits.notes import split_notes
 from tests.sweeps import dataset_of, predictions_of
 
 
@@ -80,10 +82,12 @@ def test_groups_stop_copies_from_inflating_the_score():
 
 @pytest.mark.parametrize("value", [1e9, -1e9, np.nan])
 @pytest.mark.parametrize("scale", ["minmax", "standard", "robust"])
-@pytest.mark.parametrize("gap_share", [0, 0.1])
-def test_a_validation_rows_value_moves_no_other_prediction_in_its_split(value, scale, gap_share):
+@pytest.mark.parametrize("missing_share", [0, 0.1])
+def test_a_validation_rows_value_moves_no_other_prediction_in_its_split(
+    value, scale, missing_share
+):
     rng = np.random.default_rng(0)
-    values = np.where(rng.random((200, 3)) < gap_share, np.nan, rng.normal(size=(200, 3)))
+    values = np.where(rng.random((200, 3)) < missing_share, np.nan, rng.normal(size=(200, 3)))
     dataset = dataset_of(rng.integers(0, 3, 200), values)
     splits = draw_splits(dataset, SplitParams())
     [before] = predictions_of(dataset, splits, [1, 3, 8], scale)

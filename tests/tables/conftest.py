@@ -1,8 +1,8 @@
 import pytest
 
+from nearkin.columns.load import load_table
 from nearkin.params.load import LoadParams
 from nearkin.params.sections import SplitParams
-from nearkin.tables.load import load_table
 
 
 @pytest.fixture

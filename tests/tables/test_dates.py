@@ -129,8 +129,8 @@ def test_codes_and_free_text_do_not_wake_the_date_reader(saved):
     rows = [f"INV-2019-{n:04},sold in May 2019 to {n},{n % 7}.5,{n % 2}" for n in range(99)]
     path = saved("\n".join(["invoice,remark,x,y", *rows]))
     script = (
-        "import sys; from nearkin.tables.load import LoadParams, load_table;"
+        "import sys; from nearkin.columns.load import LoadParams, load_table;"
         f"load_table(LoadParams(path={str(path)!r}, target='y'));"
-        "assert 'nearkin.tables.dates' not in sys.modules"
+        "assert 'nearkin.columns.dates' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -14,10 +14,10 @@ import xlwt
 
 from nearkin import read_table
 from nearkin.base.errors import InputError
-from nearkin.model.fill import write_filled
+from nearkin.columns.fill import write_filled
+from nearkin.columns.load import load_table, read_source, table_from_sheet
+from nearkin.files import encoding as encoding_module
 from nearkin.params.load import LoadParams
-from nearkin.tables import text
-from nearkin.tables.load import load_table, read_source, table_from_sheet
 
 PLANTS = [[1.5, "oak tree"], [2.5, "yew"], [4.0, "yew"]]
 
@@ -66,7 +66,7 @@ def test_the_files_of_other_tools_are_read(load, content):
     ] == PLANTS
 
 
-def test_arff_declares_its_categories_and_gaps(load):
+def test_arff_declares_its_categories_and_missing_values(load):
     table = load("@relation p\n@attribute x {1,2}\n@attribute y {NA,b}\n@data\n1,NA\n2,b\n?,b\n")
     assert (table.features[0].categories, table.labels.names) == (("1", "2"), ("NA", "b"))
     assert np.isnan(table.values[2, 0])
@@ -95,14 +95,14 @@ def test_a_cell_cannot_name_the_encoding(saved, cell):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("size", range(1000, 1008))
 def test_the_sample_may_end_inside_a_character(saved, monkeypatch, encoding, size):
-    monkeypatch.setattr(text, "SAMPLE_SIZE", size)
+    monkeypatch.setattr(encoding_module, "SAMPLE_SIZE", size)
     assert set(read_table(saved(("x,y\n" + "1,한글あ😀\n" * 300).encode(encoding))).y) == {
         "한글あ😀"
     }
 
 
 def test_plain_text_is_utf_8_even_if_its_first_accent_comes_late(saved, monkeypatch):
-    monkeypatch.setattr(text, "SAMPLE_SIZE", 100)
+    monkeypatch.setattr(encoding_module, "SAMPLE_SIZE", 100)
     assert read_table(saved("x,y\n" + "0.5,Mild\n" * 50 + "1.5,é\n")).y[50] == "é"
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from nearkin.columns.load import load_table
 from nearkin.params.load import LoadParams
-from nearkin.tables.load import load_table
 
 CLASSES = ["007", "Käse", "late, paid", 'size 5"', "None"]
 COLORS = ["blue", "dark red", "grün", "n°5"]

@@ -3,7 +3,7 @@
 import pytest
 
 from nearkin import InputError
-from nearkin.tables.read import read_sheet
+from nearkin.files.read import read_sheet
 
 
 @pytest.mark.parametrize(

@@ -36,9 +36,9 @@ def series(memory, **columns):
 def test_dates_order_the_rows_where_near_ones_are_alike(load, spelling):
     text, order = series(1, when=DAYS.strftime(spelling))
     table = load(text)
-    assert (table.time.column, table.time.is_heeded) == ("when", True)
+    assert (table.time.column, table.time.is_applied) == ("when", True)
     assert table.time.codes.tolist() == order.tolist()
-    assert not load(text, time=False).time.is_heeded
+    assert not load(text, time=False).time.is_applied
 
 
 def test_a_date_that_means_nothing_changes_nothing(load):
@@ -83,14 +83,14 @@ def visits(name, ids):
 )
 def test_an_identifier_that_repeats_is_a_group_and_no_feature(load, name, ids):
     table = load(visits(name, ids))
-    assert (table.group.column, table.group.is_heeded) == (name, True)
+    assert (table.group.column, table.group.is_applied) == (name, True)
     assert set(np.bincount(table.group.codes)) == {6}
     assert name not in [feature.name for feature in table.features]
 
     kept = load(visits(name, ids), keep=[name])
-    assert not kept.group.is_heeded
+    assert not kept.group.is_applied
     assert name in [feature.name for feature in kept.features]
-    assert not load(visits(name, ids), group=False).group.is_heeded
+    assert not load(visits(name, ids), group=False).group.is_applied
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def twins(name, ids, **columns):
 
 
 @pytest.mark.parametrize(
-    ("name", "ids", "is_heeded"),
+    ("name", "ids", "is_applied"),
     [
         ("mouse", np.arange(50), True),
         ("contact", [f"u{n}@example.org" for n in range(50)], True),
@@ -156,10 +156,10 @@ def twins(name, ids, **columns):
         ("country", [a + b for a in "abcde" for b in "fghijklmno"], False),
     ],
 )
-def test_subjects_are_known_by_rows_that_are_alike(load, name, ids, is_heeded):
+def test_subjects_are_known_by_rows_that_are_alike(load, name, ids, is_applied):
     table = load(twins(name, ids))
-    assert (table.group.column, table.group.is_heeded) == (name, is_heeded)
-    assert (name in [feature.name for feature in table.features]) != is_heeded
+    assert (table.group.column, table.group.is_applied) == (name, is_applied)
+    assert (name in [feature.name for feature in table.features]) != is_applied
 
 
 def test_an_identifier_that_means_nothing_hides_no_other_link(load):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from nearkin.base.errors import InputError
+from nearkin.columns.load import load_table
 from nearkin.params.load import LoadParams
-from nearkin.tables.load import load_table
 
 PEOPLE = "ID,height,weight,age\n1,160,55,25\n2,165,60,27\n3,,62,28\n4,170,65,29\n5,158,54,24\n"
 
@@ -33,10 +33,10 @@ def test_a_table_of_one_feature_loads(load, xs):
 
 
 @pytest.mark.parametrize("gap", ["NA", "?", "n/a", "#DIV/0!", " ", "", "NaN", "null", "-"])
-def test_gaps_among_numbers_are_counted(load_column, gap):
+def test_missing_values_among_numbers_are_counted(load_column, gap):
     table = load_column([1.5, gap, 2, 8])
     np.testing.assert_array_equal(table.values[:, 0], [1.5, np.nan, 2, 8])
-    assert "Found 1 gap: 1 in x." in table.notes
+    assert "Found 1 missing value: 1 in x." in table.notes
 
 
 def test_none_and_na_are_real_among_text(load):
@@ -45,7 +45,7 @@ def test_none_and_na_are_real_among_text(load):
     assert table.features[1].categories == ("APAC", "EU", "NA")
 
 
-def test_na_is_a_gap_among_text_if_the_numbers_use_it_so(load):
+def test_na_is_a_missing_value_among_text_if_the_numbers_use_it_so(load):
     table = load("x,region,y\nNA,EU,None\n2,NA,Mild\n5,APAC,Mild\n7,EU,NA\n")
     assert table.labels.names == ("Mild", "None")
     np.testing.assert_array_equal(table.values[:, 1], [1, np.nan, 0])
@@ -205,7 +205,7 @@ def test_a_thousand_numbered_classes_are_not_continuous(load):
     assert len(table.labels.names) == 1000
 
 
-def test_a_group_column_is_no_feature_and_its_gaps_stand_alone(load):
+def test_a_group_column_is_no_feature_and_its_missing_values_stand_alone(load):
     table = load("x,farm,y\n1,oak,a\n2,yew,b\n3,Oak,a\n4,,b\n5,,a\n", group="Farm")
     assert (names_of(table), table.group.codes.tolist()) == (["x"], [0, 1, 0, 2, 3])
     assert load("x,y\n1,a\n2,b\n", group="duplicates").group.codes.tolist() == [0, 1]
@@ -245,7 +245,7 @@ def test_numbers_at_both_ends_of_the_range_of_floats_are_refused_without_overflo
         load_column(["1e308", "-1e308", 3])
 
 
-def test_infinity_can_be_named_as_a_gap(load_column):
+def test_infinity_can_be_named_as_a_missing_value(load_column):
     table = load_column([1.5, "inf", 2, 8], missing="Inf")
     np.testing.assert_array_equal(table.values[:, 0], [1.5, np.nan, 2, 8])
 

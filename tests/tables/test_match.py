@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from nearkin.base.errors import InputError
-from nearkin.tables.cell import display_value, typed_value
-from nearkin.tables.feature import Feature, Reading
-from nearkin.tables.frame import read_table
-from nearkin.tables.match import feature_values, label_values
-from nearkin.tables.read import read_sheet
+from nearkin.columns.match import feature_values, label_values
+from nearkin.columns.read_table import read_table
+from nearkin.columns.typed import typed_value
+from nearkin.data.feature import Feature, display_value
+from nearkin.data.reading import Reading
+from nearkin.files.read import read_sheet
 
 SIZE = Feature("Petal Size", missing=("-999", "unknown"))
 ZONE = Feature("zone", "category", ("1", "NA", "North East"))
@@ -97,7 +98,7 @@ def test_read_table_types_every_column_and_drops_none(saved):
 
 def test_the_modules_for_one_row_import_nothing_heavy():
     code = (
-        "import sys, nearkin.tables.cell, nearkin.tables.table, nearkin.tables.target;"
+        "import sys, nearkin.columns.typed, nearkin.data.table, nearkin.data.target;"
         "sys.exit('pyarrow' in sys.modules or 'pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 from nearkin import InputError, KNNClassifier, KNNImputer
+from nearkin.columns.match import label_values, new_rows
+from nearkin.columns.typed import typed_value
+from nearkin.data.feature import Feature, with_reading
+from nearkin.data.reading import Reading
+from nearkin.files import delimited
+from nearkin.files.read import read_sheet
 from nearkin.params.load import FileParams
-from nearkin.tables import delimited
-from nearkin.tables.cell import typed_value
-from nearkin.tables.feature import Feature, Reading
-from nearkin.tables.match import label_values, new_rows
-from nearkin.tables.read import read_sheet
 
 GERMAN = "income\trooms\ty\n17.500\t2,5\ta\n80.500\t3\tb\n"
 
@@ -26,7 +27,7 @@ def read_after(load, saved):
         reading = Reading.from_json(json.loads(json.dumps(table.reading.to_json())))
         assert reading == table.reading
         names = [column.name for column in table.columns]
-        features = reading.applied_to(table.features)
+        features = with_reading(table.features, reading)
         parts = new_rows(saved(new, "new.csv"), features, names, table.target, given)
         return np.vstack([values for _, values in parts]).tolist()
 
@@ -72,7 +73,7 @@ def test_an_unusual_separator_is_remembered(read_after):
 def test_a_model_of_format_1_takes_durations_as_they_are_stored(tmp_path):
     pd.DataFrame({"wait": pd.to_timedelta([2], "s").as_unit("ms")}).to_parquet(tmp_path / "t")
     for reading, value in [(Reading(), 2), (Reading.from_json(None), 2000)]:
-        [(_, values)] = new_rows(tmp_path / "t", reading.applied_to([Feature("wait")]))
+        [(_, values)] = new_rows(tmp_path / "t", with_reading([Feature("wait")], reading))
         assert values.tolist() == [[value]]
 
 

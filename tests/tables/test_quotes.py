@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from nearkin.tables.read import read_sheet
+from nearkin.files.read import read_sheet
 
 CELLS = ['5" disk', '5"', 'say "a", "b"', 'C:\\new "x"', "plain"]
 

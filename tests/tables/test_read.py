@@ -8,8 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.base.errors import InputError
-from nearkin.tables import delimited, limits, text
-from nearkin.tables.read import read_sheet, stream_sheets
+from nearkin.files import delimited, limits
+from nearkin.files import encoding as encoding_module
+from nearkin.files.read import read_sheet, stream_sheets
 
 
 def rows_of(sheet):
@@ -127,7 +128,7 @@ def test_short_odd_text_is_decoded_rightly(saved, encoding, word):
 
 
 def test_a_late_byte_of_another_encoding_is_an_error(saved, monkeypatch):
-    monkeypatch.setattr(text, "SAMPLE_SIZE", 1000)
+    monkeypatch.setattr(encoding_module, "SAMPLE_SIZE", 1000)
     with pytest.raises(InputError, match="Save it as CSV in UTF-8"):
         read_sheet(saved(b"x,y\n" + b"1,a\n" * 5000 + b"2,\xe9\n"))
 

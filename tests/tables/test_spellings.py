@@ -5,7 +5,8 @@ import pytest
 
 from nearkin import read_table
 from nearkin.base.errors import InputError
-from nearkin.tables.cell import UNSEEN, typed_value
+from nearkin.columns.typed import typed_value
+from nearkin.data.feature import UNSEEN
 
 
 def labelled(labels, x="1.5"):
@@ -69,7 +70,7 @@ def test_one_missing_number_does_not_take_a_class_away(load, word):
     assert any("load.missing" in note for note in table.notes)
 
 
-def test_a_rare_word_is_a_gap_as_among_the_numbers_unless_told_otherwise(load):
+def test_a_rare_word_is_a_missing_value_as_among_the_numbers_unless_told_otherwise(load):
     text = labelled(["EU", "AS"] * 10 + ["NA"] * 2, x="NA")
     assert load(text).labels.names == ("AS", "EU")
     assert "load.not_missing" in load(text).notes[0]
@@ -86,7 +87,7 @@ def test_a_question_mark_can_be_a_class(load):
 
 
 @pytest.mark.parametrize("separator", [",", " ", "\t"])
-def test_in_a_quoted_file_only_a_bare_na_is_a_gap(saved, separator):
+def test_in_a_quoted_file_only_a_bare_na_is_a_missing_value(saved, separator):
     rows = [['"x"', '"land"'], ["1.5", '"DE"'], ["2.5", "NA"], ["3.5", '"NA"'], ["NA", '"a,NA,b"']]
     path = saved("".join(separator.join(row) + "\n" for row in rows))
     frame = read_table(path)

@@ -6,12 +6,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.base.errors import InputError
+from nearkin.columns.fill import with_missing_filled
+from nearkin.columns.load import load_table
+from nearkin.columns.read_table import read_table
+from nearkin.data.feature import Feature
+from nearkin.files.read import read_sheet
+from nearkin.files.write import with_columns, write_columns, write_sheets
 from nearkin.params.load import LoadParams
-from nearkin.tables.feature import Feature
-from nearkin.tables.frame import read_table
-from nearkin.tables.load import load_table
-from nearkin.tables.read import read_sheet
-from nearkin.tables.write import with_columns, with_gaps_filled, write_columns, write_sheets
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =cmd|'/c calc'!A0", "\t=1"]
 HARMLESS = ["-1.5", "-1,5", "+3", "-1e-05", "-", "a=b", "<=50K"]
@@ -59,11 +60,11 @@ def test_columns_with_no_header_are_written_under_their_positions(saved, capfd):
     assert capfd.readouterr().out == "1,2,p\n1.5,a,1\n"
 
 
-def test_filling_gaps_changes_nothing_else(saved, tmp_path):
+def test_filling_missing_values_changes_nothing_else(saved, tmp_path):
     sheet = read_sheet(saved("id,x,color,note\n007,1.50,?, NA \n008,NA,RED,\n"))
     features = [Feature("x"), Feature("color", "category", ("blue", "red"))]
     before, after = np.array([[1.5, np.nan], [np.nan, 1]]), np.array([[9, 0], [0.1 + 0.2, 0]])
-    write_sheets([with_gaps_filled(sheet, features, before, after)], tmp_path / "out.csv")
+    write_sheets([with_missing_filled(sheet, features, before, after)], tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == (
         "id,x,color,note\n007,1.50,blue, NA \n008,0.3,RED,\n"
     )
@@ -73,7 +74,7 @@ def test_filled_parquet_columns_stay_typed(tmp_path):
     pq.write_table(pa.table({"n": [1, None], "wet": [None, True]}), tmp_path / "in.parquet")
     features = [Feature("n"), Feature("wet", "boolean", ("false", "true"))]
     before, after = np.array([[1, np.nan], [np.nan, 1]]), np.array([[1, 0], [1.4, 1]])
-    filled = with_gaps_filled(read_sheet(tmp_path / "in.parquet"), features, before, after)
+    filled = with_missing_filled(read_sheet(tmp_path / "in.parquet"), features, before, after)
     assert filled.to_pydict() == {"n": [1, 1], "wet": [False, True]}
 
 

@@ -1,6 +1,5 @@
 """A finished sweep, which prints itself and draws its own figures."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,16 +7,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from nearkin.base.errors import InputError, renamed
-from nearkin.evaluation.validation import Swept, Validation
-from nearkin.features.inputs import Inputs, with_copies
+from nearkin.base.errors import InputError
+from nearkin.columns.inputs import Inputs, with_copies
+from nearkin.evaluation.validation import Validation, validate
 from nearkin.model.model import Model, Source
+from nearkin.neighbors.threads import Threads
+from nearkin.params.keys import Interface, interface
 from nearkin.params.sections import SelectParams
-from nearkin.selection.choose import choose
+from nearkin.selection.choose import choose, pick
 from nearkin.selection.conclude import conclude
-from nearkin.selection.draw import split_choice
 from nearkin.selection.outcome import Outcome
+from nearkin.selection.setup import SweepSetup
 from nearkin.selection.sweep import sweep
+from nearkin.splits.notes import split_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,18 +36,18 @@ class Sweep:
 
     def __init__(
         self,
-        swept: Swept,
+        setup: SweepSetup,
         select: SelectParams,
-        keep: bool = False,
+        caller: Interface,
         inputs: Inputs | None = None,
-        names: Mapping[str, str] | None = None,
     ) -> None:
-        """Run the sweep. `keep` says that a model will be wanted. `names` renames params."""
-        dataset, splits, plan = swept.dataset, swept.splits, swept.plan
-        self._tallies, kept = sweep(dataset, splits, plan, keep, swept.n_jobs, swept.scheduler)
-        self._select, self._inputs, self._names = select, inputs, names or {}
+        """Run the sweep. An estimator will want the model, so for one the predictions are kept."""
+        dataset, splits, plan = setup.dataset, setup.splits, setup.plan
+        self._tallies, kept = sweep(setup, keep=caller == "estimator")
+        self._setup, self._select, self._caller, self._inputs = setup, select, caller, inputs
         score = dataset.target.score(select.score)
-        self._choice = choose(self._tallies, splits, score, select.rule)
+        candidate, k = pick(score.merit(self._tallies.scores(score)).mean(axis=0))
+        self._choice = choose(self._tallies, splits, score, select.rule, plan.ks[k], int(candidate))
         self._winner = winner = plan.candidates[self._choice.candidate]
         self.task: str = dataset.target.task
         self.best_k: int = plan.ks[self._choice.k]
@@ -53,9 +55,8 @@ class Sweep:
         self.best_distance: str = winner.distance
         self.best_weights: str = winner.weights
         # Only the winner's predictions outlive this call, so that a fitted estimator stays small.
-        self._swept = swept
         if kept:
-            [self._validation] = replace(swept, kept=kept).validations(winner, [self.best_k])
+            [self._validation] = validate(setup, winner, [self.best_k], kept)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -92,27 +93,28 @@ class Sweep:
         """Reasons to doubt the answer, each with what to do."""
         from nearkin.evaluation.checks import run_checks
 
-        swept = self._swept
+        setup = self._setup
         if self._inputs:
-            swept = replace(swept, dataset=with_copies(self._inputs, is_heeded=False).dataset)
-        return [renamed(check, self._names) for check in run_checks(swept, self._outcome)]
+            setup = replace(setup, dataset=with_copies(self._inputs, is_applied=False).dataset)
+        with interface(self._caller):
+            return run_checks(setup, self._outcome)
 
     def model(self) -> "KNNClassifier | KNNRegressor":
         """Return the winner, fitted on all the rows."""
         from nearkin.estimators.saved import as_estimator
 
-        return as_estimator(*self._fitted()).set_params(n_jobs=self._swept.n_jobs)
+        return as_estimator(*self._fitted()).set_params(n_jobs=self._setup.workers.n_jobs)
 
     def confusion_matrix(self, k: int | None = None) -> pd.DataFrame:
         """Count the validation predictions at `k`, by default the best. Rows are true classes.
 
         Numbers are counted in five bands.
         """
-        if k is not None and k not in self._swept.plan.ks:
+        if k is not None and k not in self._setup.plan.ks:
             raise InputError(f"k = {k} was not in the sweep. Give one of the values that were.")
         is_best = k is None or k == self.best_k
-        found = self._validation if is_best else self._swept.validations(self._winner, [k or 0])[0]
-        names = list(found.target.as_classes(np.zeros(0)).names)
+        found = self._validation if is_best else validate(self._setup, self._winner, [k or 0])[0]
+        names = list(found.target.classes.names)
         return pd.DataFrame(found.confusion(), names, names)
 
     def plot_curve(self) -> "Figure":
@@ -135,10 +137,9 @@ class Sweep:
 
     def plot_predictions(self) -> "Figure":
         """Draw ROC and reliability curves for classes, or predicted against actual for numbers."""
-        from nearkin.evaluation.charts import charts
         from nearkin.report.chart_figure import chart_figure
 
-        return chart_figure(charts(self._validation), self.best_k)
+        return chart_figure(self._validation.charts(), self.best_k)
 
     def plot_confusion(self, k: int | None = None) -> "Figure":
         """Draw the confusion matrix at `k`, by default the best."""
@@ -155,26 +156,29 @@ class Sweep:
     def _repr_html_(self) -> str:
         from nearkin.report.page import notebook_html
 
-        plan = self._swept.plan
+        plan = self._setup.plan
         return notebook_html(self._outcome, plan, self._notes, self.checks, self.plot_curve())
 
     @property
     def _notes(self) -> list[str]:
         """What was decided for a Python caller. The command has said it already."""
-        choice = split_choice(self._swept.dataset) if self._inputs else ""
-        return [renamed(choice, self._names).replace("to false", "to False")] * bool(choice)
+        with interface(self._caller):
+            choice = split_choice(self._setup.dataset)
+        return [choice] if choice and self._inputs else []
 
     @cached_property
     def _outcome(self) -> Outcome:
-        return conclude(self._swept.dataset, self._swept.splits, self._tallies, self._select)
+        return conclude(
+            self._setup.dataset, self._setup.splits, self._tallies, self._select, self._choice
+        )
 
     @cached_property
     def _validation(self) -> Validation:
-        return self._swept.validations(self._winner, [self.best_k])[0]
+        return validate(self._setup, self._winner, [self.best_k])[0]
 
     def _fitted(self) -> tuple[Model, np.ndarray | None, bool]:
-        from nearkin.evaluation.evaluate import final_model
-
         assert self._inputs
-        model = final_model(self._swept, self._winner, self._validation, Source(self._inputs.ids))
-        return model, self._inputs.classes, self._inputs.is_named
+        settings = self._setup.plan.model_settings(self._winner, self.best_k)
+        threads = Threads(self._setup.workers.n_jobs)
+        model = Model.fit(self._setup.dataset, settings, Source(self._inputs.ids), threads)
+        return self._validation.finished(model), self._inputs.classes, self._inputs.is_named

@@ -5,19 +5,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import check_cv
 
-from nearkin.api.sweep import run_sweep
+from nearkin.api.sweep import sweep_arrays
 from nearkin.estimators.classifier import Classifier
 from nearkin.estimators.neighbors import NeighborsEstimator
 from nearkin.estimators.regressor import Regressor
+from nearkin.params.keys import Key
+from nearkin.selection.setup import Workers
 
-# What `sweep_k` calls the arguments that have scikit-learn's names here.
-_RENAMED = {
-    "n_neighbors": "k",
-    "metric": "distance",
-    "cv": "splits",
-    "scoring": "score",
-    "random_state": "seed",
-}
 _SCORERS = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_squared_error": "rmse",
@@ -35,16 +29,15 @@ class _Tuned(NeighborsEstimator):
         `groups` and `time` are a value for each row, or a column of X, as in `sweep_k`.
         """
         y = self._labels(y)
-        given = {_RENAMED.get(key, key): value for key, value in self.get_params(False).items()}
+        settings = self._settings() | {Key.TASK: self._task, Key.GROUP: groups, Key.TIME: time}
         if self.cv is None:
-            given["splits"] = check_cv(None, y, classifier=self._task == "classes")
+            settings[Key.N_SPLITS] = check_cv(None, y, classifier=self._task == "classes")
         if isinstance(self.random_state, np.random.RandomState):
-            given["seed"] = self.random_state.randint(2**31)
-        given["seed"] = given["seed"] or 0
-        given["score"] = _SCORERS.get(str(self.scoring), self.scoring)
-        given |= {"task": self._task, "groups": groups, "time": time}
-        names = {theirs: ours for ours, theirs in _RENAMED.items()}
-        self.sweep_ = sweep = run_sweep(X, y, given, names, keep=True)
+            settings[Key.SEED] = self.random_state.randint(2**31)
+        elif self.random_state is None:
+            settings[Key.SEED] = 0
+        settings[Key.SCORE] = _SCORERS.get(str(self.scoring), self.scoring)
+        self.sweep_ = sweep = sweep_arrays(X, y, settings, Workers(self.n_jobs), "estimator")
         self.n_neighbors_, self.variant_ = sweep.best_k, sweep.best_variant
         self.metric_, self.weights_ = sweep.best_distance, sweep.best_weights
         return self._adopt(*sweep._fitted())
@@ -99,7 +92,14 @@ class KNNClassifierCV(_Tuned, Classifier):
         variant: str | list[str] | None = None,
         gap: int = 0,
     ) -> None:
-        self._remember(locals())
+        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        self.class_weight = class_weight
+        self.cv = cv
+        self.test_size = test_size
+        self.scoring = scoring
+        self.rule = rule
+        self.random_state = random_state
+        self.gap = gap
 
 
 class KNNRegressorCV(_Tuned, Regressor):
@@ -127,4 +127,10 @@ class KNNRegressorCV(_Tuned, Regressor):
         variant: str | list[str] | None = None,
         gap: int = 0,
     ) -> None:
-        self._remember(locals())
+        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        self.cv = cv
+        self.test_size = test_size
+        self.scoring = scoring
+        self.rule = rule
+        self.random_state = random_state
+        self.gap = gap

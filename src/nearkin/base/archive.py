@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.files import atomic_write
+from nearkin.base.atomic import atomic_write
 
 _HEADER = "header.json"
 
@@ -26,14 +26,14 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
     return read_archive(path)[1]
 
 
-def read_archive(path: Path, without: str = "") -> tuple[Any, dict[str, np.ndarray]]:
+def read_archive(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
     """Return the header and the arrays, each checked against its checksum."""
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > path.stat().st_size:
             raise ValueError("it unpacks to more than its own size")
         arrays = {}
         for name in archive.namelist():
-            if name not in (_HEADER, f"{without}.npy"):
+            if name != _HEADER:
                 with archive.open(name) as member:
                     arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member)
                     if member.read(1):

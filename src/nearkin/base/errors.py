@@ -4,7 +4,7 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -32,11 +32,6 @@ def listing(items: Iterable[object], most: int = 5) -> str:
 def tally_by_name(counts: Iterable[int], names: Iterable[str]) -> str:
     """Return '3 in age and 1 in height', leaving out the names that have none."""
     return listing(f"{n:,} in {name}" for n, name in zip(counts, names, strict=True) if n)
-
-
-def renamed(message: str, names: Mapping[str, str]) -> str:
-    """Return a message in which keys of params.yaml have the names that its reader knows."""
-    return re.sub(r"(?<![\w/.])[a-z_]+\.[a-z_]+\b", lambda key: names.get(key[0], key[0]), message)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -8,8 +8,8 @@ import numpy as np
 class Predictions(NamedTuple):
     """Predictions of any shape. `details` has one more axis, which is empty unless asked for.
 
-    For classes the details are each class's chance. For numbers they are how far the neighbors'
-    answers spread, and how far off the nearest is.
+    For classes the details are each class's probability. For numbers they are how far the
+    neighbors' answers spread, and how far off the nearest is.
     """
 
     values: np.ndarray
@@ -17,6 +17,9 @@ class Predictions(NamedTuple):
 
     def at(self, position: Any) -> "Predictions":
         return Predictions(self.values[position], self.details[position])
+
+    def copy(self) -> "Predictions":
+        return Predictions(self.values.copy(), self.details.copy())
 
     def put(self, position: Any, part: "Predictions") -> None:
         self.values[position] = part.values

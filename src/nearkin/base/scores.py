@@ -14,8 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# The tallies that need each prediction's chances, and not only its class.
-OF_CHANCES = ("losses", "ranks")
+# The tallies that need each prediction's probabilities, and not only its class.
+OF_PROBABILITIES = ("losses", "ranks")
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, 1)
 
 
-def _over_classes(hits: np.ndarray, chances: np.ndarray) -> np.ndarray:
+def _over_classes(hits: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Average as scikit-learn does: classes that do not occur take no part."""
     # A running sum adds in one order on every machine, and so gives the same bytes.
-    return ratio(ratio(hits, chances).cumsum(axis=-1)[..., -1], (chances > 0).sum(axis=-1))
+    return ratio(ratio(hits, totals).cumsum(axis=-1)[..., -1], (totals > 0).sum(axis=-1))
 
 
 def _accuracy(t: np.ndarray) -> np.ndarray:

@@ -3,18 +3,19 @@
 from pathlib import Path
 
 from nearkin.base.errors import tell
-from nearkin.cli.options import Arguments, refuse_to_overwrite, with_option_names
-from nearkin.features.scale import fit_factors
-from nearkin.model.fill import write_filled
-from nearkin.params.validate import params_from_arguments
-from nearkin.tables.load import read_source, table_from_sheet
+from nearkin.cli.overwrite import refuse_to_overwrite
+from nearkin.columns.fill import write_filled
+from nearkin.columns.load import read_source, table_from_sheet
+from nearkin.geometry.scale import fit_scaler
+from nearkin.params.keys import Key, Settings
+from nearkin.params.validate import params_from
 
 
-def run_impute(arguments: Arguments, out: Path | None) -> None:
-    params = params_from_arguments(arguments)
+def run_impute(file: Path, settings: Settings, out: Path | None) -> None:
+    params = params_from(settings | {Key.PATH: str(file)})
     refuse_to_overwrite(out)
     sheet = read_source(params.load)
     table = table_from_sheet(sheet, params.load, labeled=False)
-    factors = fit_factors(table.values, table.features, params.scale.method)
+    factors = fit_scaler(table.values, table.features, params.scale.method).factors
     _, notes = write_filled(sheet, table, factors, params.impute.k, out)
-    tell(*map(with_option_names, table.notes), *notes)
+    tell(*table.notes, *notes)

@@ -6,34 +6,35 @@ import shlex
 import shutil
 from pathlib import Path
 
+from nearkin.base.atomic import atomic_write, write_bytes
 from nearkin.base.errors import InputError, listing, printable, tell
-from nearkin.base.files import atomic_write, write_bytes
-from nearkin.cli.options import Arguments
 from nearkin.cli.repository import put_under_version_control
 from nearkin.cli.template import IRIS, params_file, pipeline_files, records, support_files
-from nearkin.features.dataset import Dataset
+from nearkin.columns.load import load_table
+from nearkin.data.dataset import Dataset
 from nearkin.params.file import parse_params
+from nearkin.params.keys import Key, Settings
 from nearkin.params.sections import Params
-from nearkin.params.validate import params_from_arguments
+from nearkin.params.validate import params_from
 from nearkin.pipeline.paths import PARAMS
-from nearkin.selection.draw import split_choice, splits_for
-from nearkin.selection.plan import make_plan, with_costs
-from nearkin.tables.load import load_table
+from nearkin.selection.plan import make_plan
+from nearkin.splits.draw import splits_for
+from nearkin.splits.notes import split_choice
 
 
-def run_init(folder: Path, arguments: Arguments) -> None:
-    params = _params(arguments)
+def run_init(folder: Path, table_file: Path | None, settings: Settings) -> None:
+    params = _params(table_file, settings)
     source = Path(params.load.path)
     table = load_table(params.load, params.split)
-    dataset = with_costs(Dataset.of(table), params.sweep.class_weight)
+    dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
     splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)
 
     # DVC reads ${...} in a path as a reference and a backslash as a separator, and cannot record
     # bytes that are not text in this locale.
     data = Path("data/raw", re.sub(r"\$(?=\{)|[\\\ud800-\udfff]", "_", source.name))
-    settings = params.model_dump(mode="json")
-    values = {key: settings[key.split(".")[0]][key.split(".")[1]] for key in arguments} | {
+    checked = params.model_dump(mode="json")
+    values = {key.path: checked[key.section][key.field] for key in settings} | {
         "load.path": data.as_posix(),
         "load.target": table.target,
         "sweep.variants": plan.variants,
@@ -58,16 +59,13 @@ def run_init(folder: Path, arguments: Arguments) -> None:
     print(printable(f"The project is ready. Next:\n  {step}dvc repro"))
 
 
-def _params(arguments: Arguments) -> Params:
-    if not arguments["load.path"][1]:
-        target = arguments["load.target"][1] or "Species"
-        drop = arguments["load.drop"][1] or ["Id"]
-        iris = {"load.path": str(IRIS), "load.target": target, "load.drop": drop}
-        iris["sweep.variants"] = arguments["sweep.variants"][1] or ["plain"]
-        arguments = arguments | {key: (arguments[key][0], value) for key, value in iris.items()}
-    if not arguments["load.target"][1]:
+def _params(table_file: Path | None, settings: Settings) -> Params:
+    if table_file is None:
+        textbook = {Key.TARGET: "Species", Key.DROP: ["Id"], Key.VARIANTS: ["plain"]}
+        settings = settings | {key: settings[key] or value for key, value in textbook.items()}
+    if not settings[Key.TARGET]:
         raise InputError("--data needs --target too: the column to predict.")
-    return params_from_arguments(arguments)
+    return params_from(settings | {Key.PATH: str(table_file or IRIS)})
 
 
 def _inside(source: Path, folder: Path) -> Path | None:

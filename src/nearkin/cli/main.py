@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from nearkin.base.errors import InputError, plain_exits
+from nearkin.base.errors import plain_exits
 from nearkin.base.version import __version__
+from nearkin.cli.options import settings_from
+from nearkin.params.keys import interface
 from nearkin.pipeline.paths import MODEL
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
@@ -21,10 +23,11 @@ Categorical = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Read a column of numbers as categories.")
 ]
 Missing = Annotated[
-    list[str] | None, Option(metavar="[COLUMN=]VALUE", help="A value that means a gap.")
+    list[str] | None, Option(metavar="[COLUMN=]VALUE", help="A value that means missing.")
 ]
 NotMissing = Annotated[
-    list[str] | None, Option(metavar="[COLUMN=]WORD", help="A word, such as NA, that is no gap.")
+    list[str] | None,
+    Option(metavar="[COLUMN=]WORD", help="A word, such as NA, that is not missing."),
 ]
 Percent = Annotated[str, Option(metavar="AS", help="3% is 0.03 as a fraction, 3 as a number.")]
 Merge = Annotated[str, Option(metavar="WHICH", help="Spellings to merge: slips, case or none.")]
@@ -61,13 +64,8 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 
 def main() -> None:
-    with plain_exits():
-        try:
-            app(prog_name="nearkin")
-        except InputError as error:
-            from nearkin.cli.options import with_option_names
-
-            raise InputError(with_option_names(str(error))) from None
+    with plain_exits(), interface("command"):
+        app(prog_name="nearkin")
 
 
 @app.callback(invoke_without_command=True)
@@ -91,6 +89,7 @@ def overview(
 
 @app.command()
 def sweep(
+    context: typer.Context,
     file: File,
     target: Annotated[str, Option(metavar="COLUMN", help="The column to predict.")],
     task: Task = None,
@@ -145,14 +144,14 @@ def sweep(
       nearkin sweep churn.csv --target left --score roc_auc --class-weight Yes=5
       nearkin sweep plants.csv --target species --variant plain --distance euclidean,manhattan
     """
-    from nearkin.cli.options import arguments_from
     from nearkin.cli.sweep import run_sweep
 
-    run_sweep(arguments_from(file, locals()), scheduler, as_json)
+    run_sweep(file, settings_from(context.params), scheduler, as_json)
 
 
 @app.command()
 def init(
+    context: typer.Context,
     folder: Annotated[Path, Argument(metavar="DIR", help="The project's folder.")],
     data: Annotated[Path | None, Option(metavar="FILE", help="Your table. Default: Iris.")] = None,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
@@ -188,20 +187,20 @@ def init(
       nearkin init study --data plants.csv --target species
     """
     from nearkin.cli.init import run_init
-    from nearkin.cli.options import arguments_from
     from nearkin.cli.upgrade import run_upgrade
 
     if upgrade:
         run_upgrade(folder)
     else:
-        run_init(folder, arguments_from(data, locals()))
+        run_init(folder, data, settings_from(context.params))
 
 
 # Unknown options arrive as values, which is how -1.5 gets through.
 @app.command(context_settings={"ignore_unknown_options": True})
 def predict(
+    context: typer.Context,
     values: Annotated[
-        list[str] | None, Argument(help='One value a feature, in your units. "?" is a gap.')
+        list[str] | None, Argument(help='One value a feature, in your units. "?" is missing.')
     ] = None,
     model: Annotated[Path, Option(metavar="FILE", help="The model that dvc repro saved.")] = MODEL,
     file: Annotated[
@@ -232,14 +231,17 @@ def predict(
     """
     from nearkin.cli.predict import run_predict
 
-    run_predict(model, values or [], file, out, explain, as_json, locals())
+    run_predict(
+        model, values or [], file, out, explain, as_json, coverage, settings_from(context.params)
+    )
 
 
 @app.command()
 def impute(
+    context: typer.Context,
     file: File,
     out: Out = None,
-    k: Annotated[int, Option(help="How many donors fill a gap.")] = 5,
+    k: Annotated[int, Option(help="How many donors fill a missing value.")] = 5,
     target: Annotated[
         str | None, Option(metavar="COLUMN", help="The label, which must not guide the filling.")
     ] = None,
@@ -258,7 +260,7 @@ def impute(
     decimal: Decimal = None,
     encoding: Encoding = None,
 ) -> None:
-    """Fill a table's gaps from the nearest rows.
+    """Fill a table's missing values from the nearest rows.
 
     \b
     Examples:
@@ -266,6 +268,5 @@ def impute(
       nearkin impute pima.csv --out filled.csv --target Outcome --missing Glucose=0
     """
     from nearkin.cli.impute import run_impute
-    from nearkin.cli.options import arguments_from
 
-    run_impute(arguments_from(file, locals()), out)
+    run_impute(file, settings_from(context.params), out)

@@ -4,11 +4,11 @@ import os
 import select
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,9 +17,11 @@ from nearkin.cli.answers import Answerer
 from nearkin.cli.prompt import ask_for_row, typed_row
 from nearkin.model.file import read_model
 from nearkin.model.model import Model
+from nearkin.params.keys import Settings
+from nearkin.params.validate import params_from
 
 if TYPE_CHECKING:
-    from nearkin.tables.sheet import Sheet
+    from nearkin.files.sheet import Sheet
 
 _PATIENCE = 5  # seconds to wait for a pipe that nobody said would be used
 _MOST_PROBABILITIES = 4_000_000
@@ -32,7 +34,8 @@ def run_predict(
     out: Path | None,
     explain: bool,
     as_json: bool,
-    options: Mapping[str, Any],
+    coverage: float | None,
+    settings: Settings,
 ) -> None:
     if unknown := [value for value in values if value.startswith("--") and value != "--"]:
         raise InputError(f"There is no option {unknown[0]}. See `nearkin predict --help`.")
@@ -41,7 +44,7 @@ def run_predict(
     if out and as_json:
         raise InputError("--json prints to stdout. Use it without --out.")
     model = read_model(path)
-    answerer = Answerer(model, options["coverage"])
+    answerer = Answerer(model, coverage)
 
     on_terminal = bool(sys.stdin and sys.stdin.isatty())
     if values or (on_terminal and not file and not out):
@@ -50,7 +53,7 @@ def run_predict(
         answerer.print(np.array([row]), explain, as_json)
     else:
         with _as_file(model, file) as source:
-            batches = _batches(model, source, options)
+            batches = _batches(model, source, settings)
             if out or (file and not explain and not as_json):
                 _write(answerer, batches, explain, out, [source, path])
             else:
@@ -67,8 +70,8 @@ def _write(
     out: Path | None,
     inputs: list[Path],
 ) -> None:
-    from nearkin.cli.options import refuse_to_overwrite
-    from nearkin.tables.write import with_columns, write_sheets
+    from nearkin.cli.overwrite import refuse_to_overwrite
+    from nearkin.files.write import with_columns, write_sheets
 
     refuse_to_overwrite(out, inputs[1])
     tables = (with_columns(sheet, answerer.columns(rows, explain)) for sheet, rows in batches)
@@ -77,23 +80,18 @@ def _write(
         tell(f"Wrote {count(answerer.n_rows, 'prediction')} to {out}.")
 
 
-def _batches(
-    model: Model, path: Path, options: Mapping[str, Any]
-) -> Iterator[tuple["Sheet", np.ndarray]]:
+def _batches(model: Model, path: Path, settings: Settings) -> Iterator[tuple["Sheet", np.ndarray]]:
     """Yield the file a part at a time, each with its features' values."""
-    from nearkin.cli.options import FILE_KEYS, with_option_names
-    from nearkin.params.load import FileParams
-    from nearkin.params.validate import validated
-    from nearkin.tables.match import new_rows
+    pass
+    from nearkin.columns.match import new_rows
 
-    names = {key: f"--{key}" for key in FILE_KEYS}
-    given = validated(FileParams, {key: options[key] for key in FILE_KEYS}, names)
+    given = params_from(settings).load
     features, source = model.dataset.features, model.source
     size = _MOST_PROBABILITIES // model.dataset.target.n_details
     parts = new_rows(path, features, source.columns, source.target, given)
     for number, (whole, rows) in enumerate(parts):
         if number == 0 and whole.has_header:
-            tell(*map(with_option_names, whole.notes))
+            tell(*whole.notes)
         for start, sheet in enumerate(whole.in_parts(size)):
             yield sheet, rows[start * size : (start + 1) * size]
 

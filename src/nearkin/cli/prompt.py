@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 
 from nearkin.base.errors import InputError, count, listing, printable, suggestion, tell
-from nearkin.tables.cell import UNSEEN, typed_value
-from nearkin.tables.feature import Feature
+from nearkin.columns.typed import typed_value
+from nearkin.data.feature import UNSEEN, Feature
 
 
 def typed_row(texts: Sequence[str], features: Sequence[Feature]) -> list[float]:
@@ -15,7 +15,7 @@ def typed_row(texts: Sequence[str], features: Sequence[Feature]) -> list[float]:
     if len(texts) != len(features):
         raise InputError(
             f"The model needs {count(len(features), 'value')}, but got {len(texts)}. Give "
-            f'{listing((feature.name for feature in features), most=12)}, with "?" for a gap.'
+            f'{listing((feature.name for feature in features), most=12)}, with "?" if unknown.'
         )
     # The quotes that a shell needs round ? may be typed at the prompt too.
     texts = ["?" if text == '"?"' else text for text in texts]

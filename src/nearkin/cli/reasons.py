@@ -1,29 +1,21 @@
 """Lay out why a row got its prediction, for people or as JSON."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from nearkin.base.errors import count, listing, wrapped
 from nearkin.base.scores import amount
+from nearkin.cli.wording import share_text, wording_for
+from nearkin.data.feature import Feature, display_value
 from nearkin.model.explain import Explanation
 from nearkin.model.model import Model
 from nearkin.report.text import aligned
-from nearkin.tables.cell import display_value
-from nearkin.tables.feature import Feature
-from nearkin.tables.target import Classes
 
 # Up to so many neighbors are all listed. Of more, text lists the nearest few.
 _MOST_LISTED, _MOST_IN_JSON, _NEAREST_FEW = 20, 30, 5
 _MOST_COLUMNS, _MOST_LEARNED_COLUMNS, _MOST_ADJUSTMENTS = 10, 5, 6
-_WEIGHT_NAMES = {"classes": "vote", "numbers": "weight"}
-
-
-def chance_text(share: float) -> str:
-    is_round = 0.01 <= share <= 0.99 or not 1e-9 < share < 1 - 1e-9
-    return f"{share:.0%}" if is_round else f"{share:.2%}"
 
 
 def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
@@ -35,13 +27,13 @@ def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
         return {names[j]: _json_value(values[j], features[j]) for j in columns}
 
     listed = zip(found.rows[:_MOST_IN_JSON], found.distances, found.weights, strict=False)
-    reasons = {
+    return wording_for(model).reason_keys(found) | {
         "neighbors": [
             {
                 "id": model.source.ids[row].item(),
                 "label": target.decoded(target.values[row]),
                 "distance": distance,
-                _WEIGHT_NAMES[target.task]: weight,
+                wording_for(model).weight_name: weight,
                 "values": named(model.complete[row]),
                 "imputed": list(named(model.complete[row], np.isnan(model.dataset.values[row]))),
             }
@@ -55,13 +47,6 @@ def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
         "imputed": named(found.values, found.imputed),
         "outside": list(named(found.values, found.outside)),
     }
-    if isinstance(target, Classes):
-        tally = {name: weight for name, _, weight in _tally(target, found)}
-        tied = target.decoded(found.tied_classes).tolist()
-        reasons |= {"tally": tally, "calibration": found.correction, "tied": tied}
-    else:
-        reasons["clipping"] = found.correction
-    return reasons
 
 
 def reasons_text(model: Model, found: Explanation) -> list[str]:
@@ -77,23 +62,15 @@ def _json_value(value: float, feature: Feature) -> float | str | None:
     return value if feature.is_number else display_value(value, feature)
 
 
-def _tally(target: Classes, found: Explanation) -> list[tuple[str, int, float]]:
-    """Return each class among the neighbors, with its rows and its share, heaviest first."""
-    labels = target.values[found.rows]
-    sizes, weights = np.bincount(labels), np.bincount(labels, found.weights)
-    order = np.argsort(-weights, kind="stable")
-    return [(target.names[c], sizes[c], weights[c]) for c in order if sizes[c]]
-
-
 def _chief_drivers(found: Explanation) -> np.ndarray:
     chief = np.argsort(-found.drivers, kind="stable")[:3]
     return chief[found.drivers[chief] >= 0.005]
 
 
 def _notes(model: Model, found: Explanation) -> list[str]:
-    features, target, notes = model.dataset.features, model.dataset.target, []
+    features, notes = model.dataset.features, []
     if drivers := [
-        f"{features[j].name} ({chance_text(found.drivers[j])})" for j in _chief_drivers(found)
+        f"{features[j].name} ({share_text(found.drivers[j])})" for j in _chief_drivers(found)
     ]:
         notes.append(f"The distances come mostly from {listing(drivers)}.")
     if imputed := [
@@ -101,13 +78,7 @@ def _notes(model: Model, found: Explanation) -> list[str]:
         for j in np.flatnonzero(found.imputed)
     ]:
         notes.append(f"Imputed for the query: {listing(imputed, most=_MOST_COLUMNS)}.")
-    if len(found.tied_classes):
-        rule = "the first label" if model.settings.ties == "first" else "the nearest voter"
-        tied = listing(target.decoded(found.tied_classes))
-        notes.append(f"The vote is tied between {tied}, and is settled by {rule}.")
-    elif isinstance(target, Classes) and found.total < found.prediction.details.max():
-        likeliest = target.text(found.prediction.details.argmax())
-        notes.append(f"{likeliest} is likelier, but the class weights make this the safer answer.")
+    notes += wording_for(model).notes(found)
     if found.is_far:
         notes.append("The query is far outside the training data, so do not rely on this answer.")
     if outside := [features[j].name for j in np.flatnonzero(found.outside)]:
@@ -125,28 +96,20 @@ def _neighbors_text(model: Model, found: Explanation) -> str:
     def cells(values: np.ndarray, imputed: np.ndarray) -> list[str]:
         return [_cell(values[j], dataset.features[j], imputed[j]) for j in columns]
 
-    label = "label" if isinstance(target, Classes) else model.source.target or "label"
-    names = [_WEIGHT_NAMES[target.task], *(dataset.features[j].name for j in columns)]
+    names = [wording_for(model).weight_name, *(dataset.features[j].name for j in columns)]
     table = [
-        [model.source.id_column or "row", label, "distance", *names],
+        [model.source.id_column or "row", wording_for(model).label_heading(), "distance", *names],
         ["query", "", "", "", *cells(found.values, found.imputed)],
     ]
     listed = found.rows if len(found.rows) <= _MOST_LISTED else found.rows[:_NEAREST_FEW]
     for row, distance, weight in zip(listed, found.distances, found.weights, strict=False):
         who = [str(model.source.ids[row]), target.text(target.values[row])]
-        how = [f"{distance:.3f}" if distance > 0.01 else f"{distance:.3g}", chance_text(weight)]
+        how = [f"{distance:.3f}" if distance > 0.01 else f"{distance:.3g}", share_text(weight)]
         table.append([*who, *how, *cells(model.complete[row], np.isnan(dataset.values[row]))])
 
     lines = [aligned(table)]
     if n_more := len(found.rows) - len(listed):
-        if isinstance(target, Classes):
-            shares = _tally(target, found)
-            tally = listing(
-                f"{name} ({count(n, 'row')}, {chance_text(w)} of the vote)" for name, n, w in shares
-            )
-        else:
-            labels = target.values[found.rows]
-            tally = f"from {target.text(labels.min())} to {target.text(labels.max())}"
+        tally = wording_for(model).labels_text(found)
         lines.append(wrapped(f"... and {count(n_more, 'more row')}. In all, they are {tally}."))
     if len(found.rows) > k:
         lines.append(f"More than k = {k} rows vote, because those tied for last place share it.")
@@ -159,21 +122,10 @@ def _neighbors_text(model: Model, found: Explanation) -> str:
 
 def _sums_text(model: Model, found: Explanation) -> str:
     """Return the neighbors' answer, each column's adjustment, and the prediction that they make."""
-    target = model.dataset.target
-    written: Callable[[float, str], str]
-    if isinstance(target, Classes):
-        name = target.text(found.prediction.values)
-        first, last = f"The neighbours' vote for {name}", f"Chance of {name}"
-        correction = "turning the vote into a chance"
-        written = lambda value, sign: f"{value:{sign}.1%}"  # noqa: E731
-    else:
-        first, last = "The neighbours' weighted mean", "Prediction"
-        correction, shown = (
-            "the target is never negative",
-            target.text(found.total or found.unadjusted),
-        )
-        layout = ".3e" if "e" in shown else f",.{len(shown.partition('.')[2])}f"
-        written = lambda value, sign: f"{value:{sign}{layout}}"  # noqa: E731
+    first, correction, last, layout = wording_for(model).sums(found)
+
+    def written(value: float, sign: str) -> str:
+        return f"{value:{sign}{layout}}"
 
     def shows(value: float) -> bool:
         return written(abs(value), "") != written(0, "")
@@ -197,7 +149,7 @@ def _difference(model: Model, found: Explanation, column: int) -> str:
     theirs = model.complete[found.rows, column]
     if not feature.is_number:
         share = found.weights @ (theirs == own)
-        likeness = f"as for {chance_text(share)} of them" if share else "unlike theirs"
+        likeness = f"as for {share_text(share)} of them" if share else "unlike theirs"
         return f"{feature.name} is {display_value(own, feature)}, {likeness}"
     apart = own - found.weights @ theirs
     return f"{feature.name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
@@ -206,4 +158,4 @@ def _difference(model: Model, found: Explanation, column: int) -> str:
 def _cell(value: float, feature: Feature, is_imputed: bool) -> str:
     if is_imputed and feature.is_number:
         return f"{value:.6g}*"
-    return display_value(value, feature) + "*" * bool(is_imputed)
+    return display_value(value, feature) + ("*" if is_imputed else "")

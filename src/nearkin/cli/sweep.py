@@ -1,22 +1,24 @@
 """`nearkin sweep`."""
 
 import json
+from pathlib import Path
 
 from nearkin.api.result import Sweep
 from nearkin.base.errors import printable, tell
-from nearkin.cli.options import OPTIONS, Arguments, with_option_names
-from nearkin.evaluation.validation import Swept
-from nearkin.features.dataset import Dataset
-from nearkin.params.validate import params_from_arguments
-from nearkin.selection.draw import split_notes, splits_for
-from nearkin.selection.plan import make_plan, plan_notes, with_costs
-from nearkin.tables.load import load_table
+from nearkin.columns.load import load_table
+from nearkin.data.dataset import Dataset
+from nearkin.params.keys import Key, Settings
+from nearkin.params.validate import params_from
+from nearkin.selection.plan import make_plan, plan_notes
+from nearkin.selection.setup import SweepSetup, Workers
+from nearkin.splits.draw import splits_for
+from nearkin.splits.notes import split_notes
 
 
-def run_sweep(arguments: Arguments, scheduler: str | None, as_json: bool) -> None:
-    params = params_from_arguments(arguments)
+def run_sweep(file: Path, settings: Settings, scheduler: str | None, as_json: bool) -> None:
+    params = params_from(settings | {Key.PATH: str(file)})
     table = load_table(params.load, params.split)
-    dataset = with_costs(Dataset.of(table), params.sweep.class_weight)
+    dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
     splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)
     notes = [
@@ -24,10 +26,12 @@ def run_sweep(arguments: Arguments, scheduler: str | None, as_json: bool) -> Non
         *split_notes(dataset, splits),
         *plan_notes(plan, dataset, splits, params),
     ]
-    tell(f"Read {table.description}.", *map(with_option_names, notes))
+    tell(f"Read {table.description}.", *notes)
 
     result = Sweep(
-        Swept(dataset, splits, plan, scheduler=scheduler), params.select_k, names=OPTIONS
+        SweepSetup.of(dataset, splits, plan, Workers(scheduler=scheduler)),
+        params.select_k,
+        "command",
     )
     if as_json:
         about = {"n_rows": len(dataset), "features": [feature.name for feature in table.features]}

@@ -3,26 +3,21 @@
 import json
 import os
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from nearkin.base.atomic import read_json, write_bytes, write_text
 from nearkin.base.errors import InputError, listing, tell
-from nearkin.base.files import read_json, write_bytes, write_text
 from nearkin.base.version import text_hash
 from nearkin.cli.params_text import with_values
 from nearkin.cli.template import COPIED, WRITTEN, pipeline_files, records, shipped_params
 from nearkin.params.file import checked_params, parse_params, read_params_text
 from nearkin.pipeline.paths import PARAMS, STAMP
 
-# The value that keeps a 0.1.0 project's behavior, for each key whose default or meaning has
-# changed since. It is written where the project omits the key or leaves it null.
-AS_IN_0_1_0: dict[str, Any] = {
+# What an omitted key meant in 0.1.0, where that has changed. The upgrade writes it out.
+_DEFAULTS_OF_0_1_0: dict[str, Any] = {
     "load.task": "classes",
-    "load.percent": "number",
-    "load.merge": "case",
-    "split.group": False,
-    "split.time": False,
     "sweep.variants": ["plain"],
     "sweep.k_max": 15,
     "sweep.k_step": 1,
@@ -53,7 +48,9 @@ def _upgrade_params(folder: Path) -> None:
     meant = _by_name(checked_params(parse_params(text)).model_dump(mode="json"))
     is_0_1_0 = (folder / STAMP).read_bytes().startswith(b"0.1.0")
     kept = {
-        key: value for key, value in AS_IN_0_1_0.items() if is_0_1_0 and theirs.get(key) is None
+        key: value
+        for key, value in _DEFAULTS_OF_0_1_0.items()
+        if is_0_1_0 and theirs.get(key) is None
     }
     omitted = {key: meant[key] for key in _by_name(parse_params(shipped)) if key not in theirs}
     if values := omitted | kept:
@@ -92,7 +89,7 @@ def _make_way(folder: Path, files: dict[Path, bytes]) -> None:
     for path in sorted(path for path in {*files, *retired} if (folder / path).exists()):
         unedited = {written.get(path.as_posix()), path in files and text_hash(files[path])}
         if not (folder / path).is_file() or text_hash((folder / path).read_bytes()) not in unedited:
-            names = (f"{path}.old" + f".{number}" * (number > 1) for number in count(1))
+            names = chain([f"{path}.old"], (f"{path}.old.{number}" for number in count(2)))
             name = next(name for name in names if not os.path.lexists(folder / name))
             (folder / path).rename(folder / name)
             tell(f"Kept your {path} as {name}.")

@@ -1,6 +1,6 @@
 """What the estimators share: reading X as scikit-learn expects."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -8,22 +8,24 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from nearkin.base.errors import InputError
-from nearkin.features.frames import (
+from nearkin.columns.frames import (
     Rows,
     as_rows,
-    column_names,
     encode_rows,
+    frame_names,
     learn_features,
     select_features,
 )
-from nearkin.tables.feature import Feature
+from nearkin.data.feature import Feature
+from nearkin.params.fields import Section
+from nearkin.params.keys import Key, Settings, interface
+from nearkin.params.validate import validated
 
-# What the estimators' arguments are called inside.
-ARGUMENTS = {"k": "n_neighbors", "distance": "metric", "method": "scale"}
+S = TypeVar("S", bound=Section)
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
-    """An estimator whose X may have gaps and categories, and is matched by column name."""
+    """Its X may have missing values and categories, and is matched by column name."""
 
     _features: tuple[Feature, ...]
 
@@ -32,17 +34,20 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _remember(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments under their own names, as scikit-learn asks."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
+    def _settings(self) -> Settings:
+        parameters = self.get_params(deep=False)
+        return {key: parameters[key.parameter] for key in Key if key.parameter in parameters}
+
+    def _checked(self, model: type[S], settings: Settings) -> S:
+        with interface("estimator"):
+            return validated(model, {key.argument: value for key, value in settings.items()})
 
     def _learn_columns(self, X: Any) -> np.ndarray:
         """Remember the columns of the training rows, and return their values."""
         rows = as_rows(X)
         features = learn_features(rows)
         values = encode_rows(rows, features)
-        self._set_features(features, named=column_names(rows) is not None)
+        self._set_features(features, named=frame_names(rows) is not None)
         return values
 
     def _set_features(self, features: tuple[Feature, ...], named: bool) -> None:
@@ -64,7 +69,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         if (
             isinstance(rows, pd.DataFrame)
             and hasattr(self, "feature_names_in_")
-            and column_names(rows)
+            and frame_names(rows)
         ):
             return select_features(rows, self._features)
         if rows.shape[1] != self.n_features_in_:

@@ -16,7 +16,7 @@ class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
     _task = "classes"
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return each class's chance, times any class weight. The largest is the prediction."""
+        """Return each class's probability, times any class weight. The largest is predicted."""
         winners, shares = self._predict(X, detailed=True).predictions
         if self.class_weight:
             shares = shares * self._model.class_weights
@@ -28,7 +28,7 @@ class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
 
     def predict_set(self, X: Any, coverage: float = 0.9) -> np.ndarray:
         """Return booleans (n_rows, n_classes): the classes that cannot be ruled out."""
-        return self._conformal().sets(self._predict(X, detailed=True).predictions, coverage)
+        return self._spans(X, coverage)
 
     def _decoded(self, values: np.ndarray) -> np.ndarray:
         return self.classes_[values]
@@ -64,7 +64,7 @@ class KNNClassifier(Classifier):
     ties : "shared" or "first"
         Whether rows at the k-th distance share the remaining votes, or the earlier row wins.
     impute_k : int
-        How many donors fill a gap.
+        How many donors fill a missing value.
     n_jobs : int or None
         How many cores to use. None and -1 mean all.
     variant : "plain", "learned" or "adjusted"
@@ -84,4 +84,5 @@ class KNNClassifier(Classifier):
         n_jobs: int | None = None,
         variant: str = "plain",
     ) -> None:
-        self._remember(locals())
+        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        self.class_weight = class_weight

@@ -1,4 +1,4 @@
-"""Fill gaps from the nearest rows."""
+"""Fill missing values from the nearest rows."""
 
 import warnings
 from importlib import import_module
@@ -10,23 +10,25 @@ from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from nearkin.base.errors import listing
-from nearkin.estimators.base import ARGUMENTS, TableEstimator
-from nearkin.features.dataset import category_mask
-from nearkin.features.frames import Rows, as_rows, encode_rows
-from nearkin.features.scale import fit_factors
+from nearkin.columns.frames import Rows, as_rows, encode_rows
+from nearkin.data.feature import category_mask
+from nearkin.estimators.base import TableEstimator
+from nearkin.geometry.scale import fit_scaler
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.threads import Threads
+from nearkin.params.choices import ScaleMethod
 from nearkin.params.fields import Section
-from nearkin.params.sections import ImputeParams, ScaleParams, Weights
-from nearkin.params.validate import validated
+from nearkin.params.sections import K, Weights
 
 
-class _Donors(Section):
+class _ImputerSettings(Section):
+    k: K
+    scale: ScaleMethod
     weights: Weights
 
 
 class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
-    """Fill each gap from the nearest training rows that have the value.
+    """Fill each missing value from the nearest training rows that have the value.
 
     A number gets the donors' mean and a category their vote. Every column keeps its place: one
     that has no values in training is left as it is, with a warning.
@@ -34,7 +36,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
     Parameters
     ----------
     n_neighbors : int
-        How many donors fill a gap.
+        How many donors fill a missing value.
     scale : "minmax", "standard", "robust" or "none"
         How columns are scaled to choose the donors. The output is in the original units.
     n_jobs : int or None
@@ -42,9 +44,9 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
     weights : "uniform", "distance" or "triangular"
         How much each donor counts.
     missing_values : number, str, None or NaN
-        A value that marks a gap. NaN and None always do.
+        A value that marks a missing value. NaN and None always do.
     add_indicator : bool
-        Whether to add, for each column that had gaps in `fit`, a column that marks its gaps.
+        Whether to add a column that marks the missing values, for each that had some in `fit`.
     """
 
     def __init__(
@@ -57,18 +59,23 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
         missing_values: Any = np.nan,
         add_indicator: bool = False,
     ) -> None:
-        self._remember(locals())
+        self.n_neighbors = n_neighbors
+        self.scale = scale
+        self.n_jobs = n_jobs
+        self.weights = weights
+        self.missing_values = missing_values
+        self.add_indicator = add_indicator
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Keep a copy of the rows as donors. `y` is never used."""
-        k = validated(ImputeParams, {"k": self.n_neighbors}, ARGUMENTS).k
-        method = validated(ScaleParams, {"method": self.scale}, ARGUMENTS).method
-        weights = validated(_Donors, {"weights": self.weights}).weights
-        rows = self._with_gaps(as_rows(X))
+        settings = self._checked(_ImputerSettings, self._settings())
+        rows = self._with_nans(as_rows(X))
         values = self._learn_columns(rows)
         features = self._features
-        factors = fit_factors(values, features, method)
-        self._imputer = Imputer(values, category_mask(features), factors, k, weights)
+        factors = fit_scaler(values, features, settings.scale).factors
+        self._imputer = Imputer(
+            values, category_mask(features), factors, settings.k, settings.weights
+        )
         self._indicated = np.flatnonzero(np.isnan(values).any(axis=0) & bool(self.add_indicator))
 
         # The user's own object for each category, so that a filled cell has its column's type.
@@ -84,8 +91,8 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
         return self
 
     def transform(self, X: Any) -> Any:
-        """Return the rows with their gaps filled: floats, or objects if there are categories."""
-        rows = self._with_gaps(self._matched(X))
+        """Return the rows imputed: floats, or objects if there are categories."""
+        rows = self._with_nans(self._matched(X))
         values = encode_rows(rows, self._features)
         filled = self._imputer.fill(values, Threads(self.n_jobs)).values
         if len(self._indicated):
@@ -94,8 +101,8 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
             return filled
         given, result = pd.DataFrame(rows), pd.DataFrame(filled)
         for j, originals in self._originals.items():
-            cells, gaps = given.iloc[:, j].to_numpy(object, copy=True), np.isnan(values[:, j])
-            cells[gaps] = originals[filled[gaps, j].astype(int)]
+            cells, is_missing = given.iloc[:, j].to_numpy(object, copy=True), np.isnan(values[:, j])
+            cells[is_missing] = originals[filled[is_missing, j].astype(int)]
             result[j] = _like(given.iloc[:, j], cells)
         # set_output would wrap an array of objects, and so lose every column's type.
         output = getattr(self, "_sklearn_output_config", {}).get("transform")
@@ -111,13 +118,13 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
             names, np.array([f"missingindicator_{names[j]}" for j in self._indicated], object)
         )
 
-    def _with_gaps(self, rows: Rows) -> Rows:
+    def _with_nans(self, rows: Rows) -> Rows:
         if pd.isna(self.missing_values):
             return rows
-        is_gap = rows == self.missing_values
+        is_missing = rows == self.missing_values
         if isinstance(rows, pd.DataFrame):
-            return rows.mask(is_gap.fillna(False).astype(bool)).infer_objects()
-        return np.where(is_gap, np.nan, rows)
+            return rows.mask(is_missing.fillna(False).astype(bool)).infer_objects()
+        return np.where(is_missing, np.nan, rows)
 
     def _as_polars(self, result: pd.DataFrame, X: Any) -> Any:
         polars, schema = import_module("polars"), getattr(X, "schema", {})

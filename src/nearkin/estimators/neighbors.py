@@ -6,37 +6,56 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
-from nearkin.base.errors import InputError, renamed
-from nearkin.estimators.base import ARGUMENTS, TableEstimator
-from nearkin.features.frames import decode_column
-from nearkin.features.inputs import read_inputs
-from nearkin.model.conformal import Conformal
+from nearkin.base.errors import InputError
+from nearkin.base.names import unused_name
+from nearkin.columns.frames import decode_column
+from nearkin.columns.inputs import read_inputs
+from nearkin.estimators.base import TableEstimator
 from nearkin.model.explain import Explanation, explain
 from nearkin.model.model import Answers, Model, Source
 from nearkin.model.nearest import nearest_rows
 from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import Task
+from nearkin.params.keys import Key, interface
 from nearkin.params.sections import ModelSettings
 from nearkin.params.validate import validated
-from nearkin.tables.sheet import unused_name
 
 
 class NeighborsEstimator(TableEstimator):
     _task: ClassVar[Task]
     _model: Model
 
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        metric: Any = "minkowski",
+        p: float = 2,
+        weights: Any = "uniform",
+        scale: str = "minmax",
+        ties: str = "shared",
+        impute_k: int = 5,
+        n_jobs: int | None = None,
+        variant: Any = "plain",
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.p = p
+        self.weights = weights
+        self.scale = scale
+        self.ties = ties
+        self.impute_k = impute_k
+        self.n_jobs = n_jobs
+        self.variant = variant
+
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
-        """Keep a copy of the rows, and fit their geometry. Learning heeds `groups` and `time`."""
-        given = {
-            key: getattr(self, ARGUMENTS.get(key, key), None) for key in ModelSettings.model_fields
-        }
-        if isinstance(class_weight := given["class_weight"], dict):
-            given["class_weight"] = None
-        settings = validated(ModelSettings, given, ARGUMENTS)
-        try:
+        """Copy the rows, and fit their geometry. Learning respects `groups` and `time`."""
+        given = self._settings()
+        class_weight = given.get(Key.CLASS_WEIGHT)
+        # Costs by class belong to the target.
+        given[Key.CLASS_WEIGHT] = None if isinstance(class_weight, dict) else class_weight
+        settings = self._checked(ModelSettings, given)
+        with interface("estimator"):
             inputs = read_inputs(X, self._labels(y), self._task, class_weight, groups, time)
-        except InputError as error:
-            raise InputError(renamed(str(error), {"split.time": "time"})) from None
         model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
         return self._adopt(model, inputs.classes, inputs.is_named)
 
@@ -56,7 +75,8 @@ class NeighborsEstimator(TableEstimator):
         self._require_fitted()
         model, threads = self._model, Threads(self.n_jobs)
         wanted = {} if n_neighbors is None else {"k": n_neighbors}
-        k = validated(ModelSettings, model.settings.model_dump() | wanted, ARGUMENTS).k
+        with interface("estimator"):
+            k = validated(ModelSettings, model.settings.model_dump() | wanted).k
         if X is None:
             found = nearest_rows(model, model.complete, k, threads, np.arange(len(model.dataset)))
         else:
@@ -92,7 +112,7 @@ class NeighborsEstimator(TableEstimator):
         """Return a row for each query, whose columns add up to its prediction.
 
         They are `neighbors`, the neighbors' own answer; each feature's adjustment; and `clipping`
-        at 0. For classes the last is `calibration`, and the sum is the predicted class's chance.
+        at 0. For classes the last is `calibration`, and the sum is the winner's probability.
         """
         explanations = self._explanations(X)
         names = [feature.name for feature in self._features]
@@ -125,14 +145,14 @@ class NeighborsEstimator(TableEstimator):
         values = self._values(X)
         return explain(self._model, values, Threads(self.n_jobs))[1]
 
-    def _conformal(self) -> Conformal:
+    def _spans(self, X: Any, coverage: float) -> np.ndarray:
         self._require_fitted()
         if self._model.conformal is None:
             raise InputError(
                 "This model has no validation predictions to size ranges or sets by. Fit "
                 f"{type(self).__name__}CV, or save the model again with `dvc repro`."
             )
-        return self._model.conformal
+        return self._model.spans(self._predict(X, detailed=True), coverage)
 
     def _adopt(self, model: Model, classes: np.ndarray | None, is_named: bool) -> Self:
         self._set_features(model.dataset.features, is_named)

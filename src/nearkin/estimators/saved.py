@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from nearkin.estimators.base import ARGUMENTS
 from nearkin.estimators.classifier import KNNClassifier
 from nearkin.estimators.regressor import KNNRegressor
 from nearkin.model.file import read_model
 from nearkin.model.model import Model
-from nearkin.tables.target import Classes
+from nearkin.params.keys import Key
 
 
 def load_model(path: str | os.PathLike[str]) -> KNNClassifier | KNNRegressor:
@@ -22,8 +21,9 @@ def as_estimator(
     model: Model, classes: np.ndarray | None = None, is_named: bool = True
 ) -> KNNClassifier | KNNRegressor:
     target = model.dataset.target
-    arguments = {ARGUMENTS.get(key, key): value for key, value in model.settings}
-    if not isinstance(target, Classes):
+    settings = dict(model.settings)
+    arguments = {key.parameter: settings[key.argument] for key in Key if key.argument in settings}
+    if target.task == "numbers":
         del arguments["class_weight"]
         return KNNRegressor(**arguments)._adopt(model, None, is_named)
     classes = np.array(target.names, object) if classes is None else classes

@@ -3,33 +3,31 @@
 import numpy as np
 
 from nearkin.base.scores import ratio
+from nearkin.data.classes import Classes
 from nearkin.evaluation.findings import Chart
-from nearkin.evaluation.validation import Validation
-from nearkin.tables.target import Classes
 
 _MOST_LINE_POINTS, _MOST_DOTS = 100, 1000
 _N_BINS, _FEWEST_IN_BIN = 10, 10
 TOP_SHARE = 0.1
 
 
-def charts(validation: Validation) -> list[Chart]:
-    truth, (predicted, chances) = validation.truth, validation.predictions
-    if not isinstance(truth, Classes):
-        # One prediction of each of a sample of rows.
-        firsts = np.unique(validation.rows, return_index=True)[1]
-        shown = np.random.default_rng(0).permutation(firsts)[:_MOST_DOTS]
-        actual, said = ("actual", truth.values[shown]), ("predicted", predicted[shown])
-        residuals = ("actual minus predicted", actual[1] - said[1])
-        return [
-            _chart("Predicted against actual", actual, said, "perfect", is_line=False),
-            _chart("Residuals", said, residuals, "perfect", (0, 0), is_line=False),
-        ]
+def number_charts(truth: np.ndarray, predicted: np.ndarray) -> list[Chart]:
+    shown = np.random.default_rng(0).permutation(len(truth))[:_MOST_DOTS]
+    actual, said = ("actual", truth[shown]), ("predicted", predicted[shown])
+    residuals = ("actual minus predicted", actual[1] - said[1])
+    return [
+        _chart("Predicted against actual", actual, said, "perfect", is_line=False),
+        _chart("Residuals", said, residuals, "perfect", (0, 0), is_line=False),
+    ]
+
+
+def class_charts(truth: Classes, probabilities: np.ndarray) -> list[Chart]:
     if len(truth.names) > 2:
-        came_true = chances.argmax(axis=1) == truth.values
-        return [_reliability(chances.max(axis=1), came_true, "the likeliest class")]
+        came_true = probabilities.argmax(axis=1) == truth.values
+        return [_reliability(probabilities.max(axis=1), came_true, "the likeliest class")]
 
     name, is_sought = truth.names[truth.positive], truth.values == truth.positive
-    found, flagged = _ranked(chances[:, truth.positive], is_sought)
+    found, flagged = _ranked(probabilities[:, truth.positive], is_sought)
     steps = np.linspace(0, 1, _MOST_LINE_POINTS)
     kept = np.unique([np.searchsorted(part, steps * part[-1]) for part in (found, flagged)])
     found, flagged = found[kept], flagged[kept]
@@ -40,18 +38,16 @@ def charts(validation: Validation) -> list[Chart]:
     return [
         _chart("ROC", alarms, recall, "chance"),
         _chart("Precision and recall", recall, precision, "chance", (is_sought.mean(), 0)),
-        _reliability(chances[:, truth.positive], is_sought, name),
+        _reliability(probabilities[:, truth.positive], is_sought, name),
         _chart("Gain", ("share of rows, likeliest first", flagged / flagged[-1]), recall, "chance"),
     ]
 
 
-def top_sentence(validation: Validation) -> str:
+def top_sentence(truth: Classes, probabilities: np.ndarray) -> str:
     """Say how much of the sought class the likeliest rows hold, if there are two classes."""
-    truth = validation.truth
-    if not isinstance(truth, Classes) or len(truth.names) != 2 or not truth.sizes.all():
+    if len(truth.names) != 2 or not truth.sizes.all():
         return ""
-    chances = validation.predictions.details[:, truth.positive]
-    found, flagged = _ranked(chances, truth.values == truth.positive)
+    found, flagged = _ranked(probabilities[:, truth.positive], truth.values == truth.positive)
     held, name = np.interp(TOP_SHARE * flagged[-1], flagged, found), truth.names[truth.positive]
     return (
         f"Ranked by the chance of {name}, the top {TOP_SHARE:.0%} of rows hold "
@@ -59,18 +55,20 @@ def top_sentence(validation: Validation) -> str:
     )
 
 
-def _ranked(chances: np.ndarray, is_sought: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ranked(probabilities: np.ndarray, is_sought: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return how many sought rows, and how many rows, lie above each cut-off, from none on."""
-    _, levels = np.unique(-chances.round(12), return_inverse=True)
+    _, levels = np.unique(-probabilities.round(12), return_inverse=True)
     found, flagged = (np.append(0, np.cumsum(np.bincount(levels, w))) for w in (is_sought, None))
     return found, flagged
 
 
-def _reliability(chances: np.ndarray, came_true: np.ndarray, name: str) -> Chart:
-    bins = np.minimum(chances.round(12) * _N_BINS, _N_BINS - 1).astype(np.int64)
+def _reliability(probabilities: np.ndarray, came_true: np.ndarray, name: str) -> Chart:
+    bins = np.minimum(probabilities.round(12) * _N_BINS, _N_BINS - 1).astype(np.int64)
     sizes = np.bincount(bins)
     enough = sizes >= min(_FEWEST_IN_BIN, sizes.max())
-    said, seen = (np.bincount(bins, part)[enough] / sizes[enough] for part in (chances, came_true))
+    said, seen = (
+        np.bincount(bins, part)[enough] / sizes[enough] for part in (probabilities, came_true)
+    )
     x, y = (f"stated chance of {name}", said), ("how often it was so", seen)
     return _chart("Reliability", x, y, "perfect")
 

@@ -6,30 +6,30 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.base.errors import InputError, count, listing
+from nearkin.data.dataset import Dataset
+from nearkin.data.link import COPIES
 from nearkin.evaluation.giveaways import giveaway_columns
-from nearkin.evaluation.validation import Swept
-from nearkin.features.dataset import Dataset
 from nearkin.params.choices import VARIANTS
+from nearkin.params.keys import Key
 from nearkin.params.sections import SplitParams
-from nearkin.selection.draw import draw_splits
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
+from nearkin.selection.setup import SweepSetup
 from nearkin.selection.sweep import sweep
-from nearkin.tables.links import COPIES
-from nearkin.tables.target import Classes
+from nearkin.splits.draw import draw_splits
 
 _RARE = 5  # rows in a class
 _IMBALANCED = 4  # the largest class over the smallest
 _SAMPLE = 5000
 
 
-def run_checks(swept: Swept, outcome: Outcome) -> list[str]:
+def run_checks(setup: SweepSetup, outcome: Outcome) -> list[str]:
     """Return a sentence or two for each finding; nothing for a healthy table."""
-    dataset, plan = swept.dataset, swept.plan
+    dataset, plan = setup.dataset, setup.plan
     return [
-        *_flattering_splits(swept, outcome),
+        *_flattering_splits(setup, outcome),
         # A model that knows nothing drifts to the largest k, and a larger one would not help it.
-        *(list(_no_better_than_baseline(swept, outcome)) or _edge_of_range(swept, outcome)),
+        *(list(_no_better_than_baseline(setup, outcome)) or _edge_of_range(setup, outcome)),
         *_class_sizes(dataset, plan, outcome),
         *_giveaways(dataset),
         *_squeezed_columns(dataset, plan),
@@ -37,25 +37,25 @@ def run_checks(swept: Swept, outcome: Outcome) -> list[str]:
     ]
 
 
-def _edge_of_range(swept: Swept, outcome: Outcome) -> Iterator[str]:
-    k, ks = outcome.best_k, swept.plan.ks
+def _edge_of_range(setup: SweepSetup, outcome: Outcome) -> Iterator[str]:
+    k, ks = outcome.best_k, setup.plan.ks
     # Where half as many neighbors do as well, the curve has flattened out.
     is_rising = 2 * min(outcome.plateau) > k
-    if len(ks) > 1 and k == ks[-1] < swept.splits.n_training.min() and is_rising:
+    if len(ks) > 1 and k == ks[-1] < setup.splits.n_training.min() and is_rising:
         yield f"k = {k} is the largest k tried, so a larger one may do better. Raise k_max."
     if len(ks) > 1 and k == ks[0] > 1:
         yield f"k = {k} is the smallest k tried, so a smaller one may do better. Lower k_min."
 
 
-def _no_better_than_baseline(swept: Swept, outcome: Outcome) -> Iterator[str]:
+def _no_better_than_baseline(setup: SweepSetup, outcome: Outcome) -> Iterator[str]:
     score = outcome.score
     if score.merit(np.array(outcome.interval)).min() > score.merit(outcome.baseline):
         return
-    group, advice = swept.dataset.group, "add rows, or columns that bear on the target"
-    if not swept.plan.learns:
+    group, advice = setup.dataset.group, "add rows, or columns that bear on the target"
+    if not setup.plan.learns:
         advice = f"try the learned and adjusted variants, or {advice}"
-    if group and group.is_heeded and group.is_guessed and group.names_subjects:
-        advice = f"if each {group.column} will come again, list it in load.keep; or else {advice}"
+    if group and group.is_applied and group.is_guessed and group.names_subjects:
+        advice = f"if each {group.column} will come again, list it in {Key.KEEP}; or else {advice}"
     is_worse = score.merit(np.array(outcome.interval)).max() < score.merit(outcome.baseline)
     yield (
         f"The estimate, {score.text(outcome.estimate)}, is "
@@ -65,16 +65,16 @@ def _no_better_than_baseline(swept: Swept, outcome: Outcome) -> Iterator[str]:
 
 
 def _class_sizes(dataset: Dataset, plan: Plan, outcome: Outcome) -> Iterator[str]:
-    if not isinstance(target := dataset.target, Classes):
+    if not (target := dataset.target).names:
         return
-    sizes, names = target.sizes, target.names
+    sizes, names = target.classes.sizes, target.names
     if rare := [f"{names[c]} ({count(sizes[c], 'row')})" for c in np.flatnonzero(sizes < _RARE)]:
         yield (
             f"Some classes are too rare to learn or to score well: {listing(rare)}. "
             "Add rows of them, or merge them with a related class."
         )
-    is_heeded = target.costs or plan.method.class_weight or not outcome.score.pools_classes
-    if sizes.max() >= _IMBALANCED * sizes.min() and not is_heeded:
+    is_applied = target.costs or plan.method.class_weight or not outcome.score.pools_classes
+    if sizes.max() >= _IMBALANCED * sizes.min() and not is_applied:
         advice = (
             "To rank rows, choose k by roc_auc; to catch more, give its cost in class_weight."
             if len(names) == 2
@@ -83,7 +83,7 @@ def _class_sizes(dataset: Dataset, plan: Plan, outcome: Outcome) -> Iterator[str
         yield (
             f"The classes are imbalanced: {names[sizes.argmax()]} has {count(sizes.max(), 'row')} "
             f"and {names[sizes.argmin()]} has {sizes.min():,}, so accuracy hides mistakes on the "
-            f"small one{'s' * (len(names) > 2)}. {advice}"
+            f"small {'one' if len(names) == 2 else 'ones'}. {advice}"
         )
 
 
@@ -130,20 +130,20 @@ def _hamming_on_measurements(dataset: Dataset, plan: Plan) -> Iterator[str]:
         )
 
 
-def _flattering_splits(swept: Swept, outcome: Outcome) -> Iterator[str]:
-    """Score the winner again on splits that heed each link that is doubtful or overruled."""
+def _flattering_splits(setup: SweepSetup, outcome: Outcome) -> Iterator[str]:
+    """Score the winner again on splits that respect each link that is doubtful or overruled."""
     score, candidate = outcome.score, outcome.candidate
-    for kind in ("group", "time"):
-        link = getattr(swept.dataset, kind)
-        if link is None or link.is_heeded:
+    for kind, key in (("group", Key.GROUP), ("time", Key.TIME)):
+        link = getattr(setup.dataset, kind)
+        if link is None or link.is_applied:
             continue
-        dataset = replace(swept.dataset, **{kind: replace(link, is_heeded=True)})
+        dataset = replace(setup.dataset, **{kind: replace(link, is_applied=True)})
         try:
             splits = draw_splits(dataset, SplitParams(), VARIANTS[candidate.variant].is_learned)
         except InputError:  # Too few groups or times to say.
             continue
-        plan = swept.plan.only(candidate, [min(outcome.best_k, int(splits.n_training.min()))])
-        tallies, _ = sweep(dataset, splits, plan, False, swept.n_jobs, swept.scheduler)
+        plan = setup.plan.only(candidate, [min(outcome.best_k, int(splits.n_training.min()))])
+        tallies, _ = sweep(SweepSetup.of(dataset, splits, plan, setup.workers))
         honest = float(tallies.scores(score).mean())
         if score.merit(outcome.mean - honest) <= max(outcome.standard_error, abs(honest) / 100):
             continue
@@ -156,5 +156,5 @@ def _flattering_splits(swept: Swept, outcome: Outcome) -> Iterator[str]:
         yield (
             f"The splits ignore that {tie}, which flatters the {score.words}: it is "
             f"{score.text(outcome.mean)} here, and {score.text(honest)} on {rows}. If those are "
-            f"what you will predict, set split.{kind} to {remedy}."
+            f"what you will predict, set {key} to {remedy}."
         )

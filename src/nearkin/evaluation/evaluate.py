@@ -1,22 +1,20 @@
-"""Fit the winner on all the rows, and look closely at what it did in validation."""
+"""Look closely at what the winner did in validation."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.predictions import Predictions
 from nearkin.evaluation.by_row import hard_rows, validation_table
-from nearkin.evaluation.charts import charts, top_sentence
 from nearkin.evaluation.checks import run_checks
 from nearkin.evaluation.findings import Findings
-from nearkin.evaluation.portrait import portray
-from nearkin.evaluation.validation import Swept, Validation
-from nearkin.model.model import Model, Source, with_fills
-from nearkin.neighbors.threads import Threads
-from nearkin.params.sections import Candidate
-from nearkin.selection.draw import split_choice
+from nearkin.evaluation.plot_sample import draw_plot_sample
+from nearkin.evaluation.validation import validate
+from nearkin.geometry.scale import Scaler
+from nearkin.model.model import Model
 from nearkin.selection.outcome import Outcome
-from nearkin.tables.table import Table
+from nearkin.selection.setup import SweepSetup
+from nearkin.splits.notes import split_choice
 
 
 class Evaluation(NamedTuple):
@@ -25,42 +23,29 @@ class Evaluation(NamedTuple):
     by_row: dict[str, np.ndarray]
 
 
-def final_model(
-    swept: Swept,
-    candidate: Candidate,
-    validation: Validation,
-    source: Source,
-    complete: np.ndarray | None = None,
-) -> Model:
-    settings, threads = swept.plan.model_settings(candidate, validation.k), Threads(swept.n_jobs)
-    model = Model.fit(swept.dataset, settings, source, threads, complete)
-    return replace(model, conformal=validation.conformal(), calibration=validation.calibration)
-
-
 def evaluate(
-    swept: Swept,
+    setup: SweepSetup,
+    kept: Predictions | None,
     outcome: Outcome,
-    table: Table,
-    fills: np.ndarray,
-    scaled: np.ndarray,
+    model: Model,
+    scaler: Scaler,
     fixed_k: int,
 ) -> Evaluation:
-    """`fills` are for the table's gaps, and `scaled` is its rows as the scale stage left them."""
-    fixed_k = min(fixed_k, int(swept.splits.n_training.min()))
-    best, fixed = swept.validations(outcome.candidate, [outcome.best_k, fixed_k])
-    complete = with_fills(table.values, fills)
-    model = final_model(swept, outcome.candidate, best, Source.of(table), complete)
+    """`model` is the winner, fitted on all the rows, and `kept` is what the sweep kept."""
+    fixed_k = min(fixed_k, int(setup.splits.n_training.min()))
+    best, fixed = validate(setup, outcome.candidate, [outcome.best_k, fixed_k], kept)
+    model = best.finished(model)
     findings = Findings(
         fixed_k=fixed_k,
-        classes=list(best.target.as_classes(np.zeros(0)).names),
-        split_choice=split_choice(swept.dataset),
-        top_sentence=top_sentence(best),
-        checks=run_checks(swept, outcome),
+        classes=list(best.target.classes.names),
+        split_choice=split_choice(setup.dataset),
+        top_sentence=best.top_sentence(),
+        checks=run_checks(setup, outcome),
         hard_rows=hard_rows(best, model),
-        charts=charts(best),
+        charts=best.charts(),
         fixed_confusion=fixed.confusion(),
         best_confusion=best.confusion(),
         importances=model.importances,
-        portrait=portray(model, scaled),
+        plot_sample=draw_plot_sample(model, scaler),
     )
-    return Evaluation(model, findings, validation_table(swept, outcome.candidate, best, model))
+    return Evaluation(model, findings, validation_table(setup, outcome.candidate, best, model))

@@ -59,12 +59,12 @@ class Chart(NamedTuple):
     is_line: bool = True
 
 
-class Portrait(NamedTuple):
+class PlotSample(NamedTuple):
     """A sample of the table, in the few columns that count most."""
 
     columns: np.ndarray  # (up to 3,): positions among the features
     labels: np.ndarray  # (n_sampled,): classes, or bands of a number
-    values: np.ndarray  # (n_sampled, len(columns)), with gaps filled
+    values: np.ndarray  # (n_sampled, len(columns)), imputed
     scaled: np.ndarray  # the same, as the scale stage left them
     limits: np.ndarray  # (2, 2): the least and greatest x, then y, of the regions
     regions: np.ndarray  # (n_y, n_x): the class predicted from the first two columns alone
@@ -74,7 +74,7 @@ class Portrait(NamedTuple):
 class Findings:
     fixed_k: int
     classes: list[str]  # or the bands of a number
-    split_choice: str  # how the splits heed groups and time, if they do
+    split_choice: str  # how the splits respect groups and time, if they do
     top_sentence: str
     checks: list[str]
     hard_rows: list[HardRow]
@@ -82,17 +82,17 @@ class Findings:
     fixed_confusion: np.ndarray
     best_confusion: np.ndarray
     importances: np.ndarray  # (n_features,)
-    portrait: Portrait
+    plot_sample: PlotSample
 
     def write(self, path: Path) -> None:
         arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
         header = {name: part for name, part in vars(self).items() if name not in arrays}
-        write_archive(path, header | {"portrait": None}, **arrays, **self.portrait._asdict())
+        write_archive(path, header | {"plot_sample": None}, **arrays, **self.plot_sample._asdict())
 
     @classmethod
     def read(cls, path: Path) -> "Findings":
         header, arrays = read_archive(path)
-        header["portrait"] = Portrait(*map(arrays.pop, Portrait._fields))
+        header["plot_sample"] = PlotSample(*map(arrays.pop, PlotSample._fields))
         header["charts"] = list(map(Chart._make, header["charts"]))
         header["hard_rows"] = [
             HardRow._make([*row, list(map(Neighbor._make, near))])

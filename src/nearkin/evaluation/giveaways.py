@@ -1,9 +1,11 @@
 """Find the columns that all but state the target, as one recorded after the outcome does."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from nearkin.features.dataset import Dataset
-from nearkin.tables.target import Classes, Target
+from nearkin.data.dataset import Dataset
+from nearkin.data.target import Target
 
 _SAMPLE, _REACH = 5000, 3
 # A column's errors, over those of a column of noise. Below the first it is suspect whatever the
@@ -34,7 +36,4 @@ def giveaway_columns(dataset: Dataset) -> list[str]:
 def _misses(target: Target) -> np.ndarray:
     """Return how far each row is missed by the rows on either side of it."""
     windows = np.lib.stride_tricks.sliding_window_view(target.values, 2 * _REACH + 1)
-    own = windows[:, _REACH]
-    if isinstance(target, Classes):
-        return (windows == own[:, None]).sum(axis=1) <= _REACH
-    return abs(own - (windows.sum(axis=1) - own) / (2 * _REACH))
+    return replace(target, values=windows[:, _REACH]).missed_by(np.delete(windows, _REACH, axis=1))

@@ -9,27 +9,28 @@ import numpy as np
 from nearkin.base.errors import InputError, count
 from nearkin.base.predictions import Predictions
 from nearkin.base.scores import scores_of, tidy
+from nearkin.columns.match import feature_values, label_values, trained_reading
+from nearkin.columns.totals import refuse_totals_word
+from nearkin.data.classes import Classes
+from nearkin.data.feature import UNSEEN
+from nearkin.data.target import Target
+from nearkin.files.read import read_sheet
 from nearkin.model.model import Model
 from nearkin.neighbors.threads import Threads
-from nearkin.selection.counter import Counter
 from nearkin.selection.outcome import with_error_rate
-from nearkin.tables.cell import UNSEEN
-from nearkin.tables.match import feature_values, label_values, trained_reading
-from nearkin.tables.read import read_sheet
-from nearkin.tables.target import Classes, Target
-from nearkin.tables.totals import refuse_totals_word
+from nearkin.selection.tallying import tally_each
 
 
 def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, Any]]:
     """Return the headline scores, and then all the scores with the row counts.
 
-    A class that the model never saw is always missed, and takes no part in scoring the chances.
+    A class that the model never saw is always missed, and has no probability to score.
     """
     features, target, source = model.dataset.features, model.dataset.target, model.source
     assert source.target is not None
     names = [source.target, *(feature.name for feature in features)]
     sheet = read_sheet(path, names, trained=trained_reading(source.reading, source.columns))
-    classes = target.names if isinstance(target, Classes) else ()
+    classes = target.names
     labels = label_values(sheet, source.target, classes, source.columns, source.reading)
     labeled, unseen = ~np.isnan(labels), (labels == UNSEEN) & bool(classes)
     if labeled[-1]:
@@ -42,33 +43,43 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
         )
     values = feature_values(sheet, features, source.columns, source.target)[labeled]
     predictions = model.predict(values, Threads()).predictions
-    labels, unseen = np.where(unseen, len(classes), labels)[labeled], unseen[labeled]
+    labels = np.where(unseen, len(classes), labels)[labeled]
     truth = replace(target, values=labels.astype(target.values.dtype))
     rows = count(len(labels), "labelled test row")
-
-    if isinstance(truth, Classes):
-        counted = Classes(truth.values, (*classes, "unseen"))
-        scores = _scores(counted, predictions, truth.tallies[:1])
-        # The costs only keep the model's choice of which class is sought.
-        costs = tuple(1.0 + (np.arange(len(classes)) == target.as_classes(target.values).positive))
-        known = replace(truth, costs=costs).take(~unseen)
-        scores |= _scores(known, predictions.at(~unseen), truth.tallies[1:])
-        n_right = int(np.count_nonzero(predictions.values == truth.values))
-        told = f"The model got {n_right:,} of {rows} right."
-        counts = {"n_right": n_right, "n_unseen_class": int(np.count_nonzero(unseen))}
-    else:
-        scores, counts = _scores(truth, predictions, truth.tallies), {}
-        rmse = target.score(None).text(scores["rmse"])
-        told = f"On {rows}, the model's RMSE is {rmse}."
+    scores, counts, told = _SCORERS[target.task](target, truth, predictions, rows)
     counts |= {"n_rows": len(labels), "n_unlabeled": int(np.count_nonzero(~labeled))}
     headline = with_error_rate({name: scores[name] for name in target.headline})
     return headline, {"scores": scores, **counts, "sentence": told}
 
 
-def _scores(truth: Target, predictions: Predictions, tallies: tuple[str, ...]) -> dict[str, float]:
-    rows, scores = np.arange(len(truth.values)), dict[str, float]()
-    for kind in tallies:
-        counter = Counter(kind, truth, [0 * rows], (1, 1))
-        counter.add(0, rows, predictions.at((slice(None), None)))
-        scores |= {s.name: tidy(s.of(counter.results()[0]).item()) for s in scores_of(kind)}
+# The scores, any counts, and a sentence.
+_Scored = tuple[dict[str, float], dict[str, int], str]
+
+
+def _score_classes(trained: Target, truth: Target, predictions: Predictions, rows: str) -> _Scored:
+    names = trained.names
+    scores = _scores(Classes(truth.values, (*names, "unseen")), predictions, truth.tallies[:1])
+    # The costs only keep the model's choice of which class is sought.
+    costs = tuple(1.0 + (np.arange(len(names)) == trained.classes.positive))
+    is_known = truth.values < len(names)
+    known = replace(truth, costs=costs).take(is_known)
+    scores |= _scores(known, predictions.at(is_known), truth.tallies[1:])
+    n_right = int(np.count_nonzero(predictions.values == truth.values))
+    counts = {"n_right": n_right, "n_unseen_class": int(np.count_nonzero(~is_known))}
+    return scores, counts, f"The model got {n_right:,} of {rows} right."
+
+
+def _score_numbers(trained: Target, truth: Target, predictions: Predictions, rows: str) -> _Scored:
+    scores = _scores(truth, predictions, truth.tallies)
+    return scores, {}, f"On {rows}, the model's RMSE is {trained.score(None).text(scores['rmse'])}."
+
+
+_SCORERS = {"classes": _score_classes, "numbers": _score_numbers}
+
+
+def _scores(truth: Target, predictions: Predictions, kinds: tuple[str, ...]) -> dict[str, float]:
+    one_split, scores = np.zeros(len(truth.values), np.int64), dict[str, float]()
+    for kind in kinds:
+        tally = tally_each(kind, truth, one_split, [predictions])
+        scores |= {score.name: tidy(score.of(tally).item()) for score in scores_of(kind)}
     return scores

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from nearkin.data.feature import Feature
 from nearkin.evaluation.findings import Findings, class_scores
-from nearkin.tables.feature import Feature
 
 Columns = dict[str, np.ndarray]
 

@@ -1,1 +1,1 @@
-"""What a variant fits on training rows: a map of each column, its factor, and a trend."""
+"""What is fitted on training rows: the scale, a learned distance, and a trend."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.data.feature import UNSEEN
 from nearkin.geometry.categories import Category
 from nearkin.geometry.curves import Curve, Curves
 from nearkin.geometry.descent import descend
@@ -12,7 +13,6 @@ from nearkin.geometry.gradient import FIRST_BARRED, GROUP, LABEL, LAST_BARRED, R
 from nearkin.geometry.pieces import N_PIECES, Pieces
 from nearkin.geometry.sample import N_FOLDS, Sample
 from nearkin.neighbors.lanes import WIDTH, aligned
-from nearkin.tables.cell import UNSEEN
 
 _WINDOW_TILES = 8
 _MOST_STEPS, _FEWEST_STEPS = 160, 80

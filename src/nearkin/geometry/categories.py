@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.data.feature import UNSEEN
 from nearkin.geometry.curves import Curve
 from nearkin.geometry.sample import N_FOLDS, Sample
-from nearkin.tables.cell import UNSEEN
 
 # Each category's mean is drawn towards the table's, as if by so many ordinary rows.
 _PRIOR_ROWS = 10

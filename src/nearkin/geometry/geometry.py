@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.features.dataset import Dataset
-from nearkin.features.scale import fit_factors
+from nearkin.data.dataset import Dataset
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.trend import Trend
 from nearkin.neighbors.impute import Imputer
@@ -25,7 +24,9 @@ class Space(NamedTuple):
 
 @dataclass(frozen=True)
 class Geometry:
-    factors: np.ndarray  # (n_features,): the plain scale, by which donors are always found
+    # (n_features,): the plain scale, by which donors are always found. A search that several
+    # splits share has a row for each.
+    factors: np.ndarray
     axes: Axes | None = None
     trend: Trend | None = None
 
@@ -36,7 +37,7 @@ class Geometry:
         return Geometry(self.factors, axes, self.trend if variant.is_adjusted else None)
 
     def space(self, values: np.ndarray, is_category: np.ndarray) -> Space:
-        """Place rows that have no gaps."""
+        """Place complete rows."""
         if self.axes is None:
             return Space(values, self.factors, is_category)
         return Space(self.axes.curves.each(values)[..., 0], *self.axes[1:])
@@ -47,16 +48,16 @@ class Geometry:
 
 def fit_geometry(
     dataset: Dataset,
+    factors: np.ndarray,
     method: Method,
     variant: str,
     threads: Threads,
     complete: np.ndarray | None = None,
 ) -> tuple[Geometry, Imputer, np.ndarray]:
-    """Return a variant's geometry, the imputer, and the rows with their gaps filled.
+    """Return a variant's geometry, the imputer, and the rows imputed.
 
-    Gaps are filled first, and the target takes no part in that. `complete` spares the work.
+    Imputing comes first, and the target takes no part in it. `complete` spares that work.
     """
-    factors = fit_factors(dataset.values, dataset.features, method.scale)
     imputer = Imputer(dataset.values, dataset.is_category, factors, method.impute_k)
     if complete is None:
         complete = imputer.complete(dataset.values, threads)

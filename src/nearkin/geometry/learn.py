@@ -8,7 +8,7 @@ from threading import Lock
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from nearkin.features.dataset import Dataset
+from nearkin.data.dataset import Dataset
 from nearkin.geometry.axes import Axes, learn_axes
 from nearkin.geometry.categories import describe_category
 from nearkin.geometry.pieces import cut_into_pieces

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearkin.features.dataset import Dataset
-from nearkin.geometry.order import content_order
-from nearkin.tables.links import in_order_of_appearance
-from nearkin.tables.target import Classes
+from nearkin.base.arrays import in_order_of_appearance
+from nearkin.data.classes import Classes
+from nearkin.data.dataset import Dataset
+from nearkin.splits.order import content_order
 
 N_FOLDS = 4
 _N_RUNS = 3 * N_FOLDS  # of time

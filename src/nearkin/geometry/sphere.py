@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from nearkin.base.errors import InputError
-from nearkin.features.dataset import Dataset
-from nearkin.features.scale import fit_offsets
+from nearkin.data.dataset import Dataset
 from nearkin.geometry.geometry import Geometry, Space
+from nearkin.geometry.scale import fit_scaler
 from nearkin.neighbors.compiler import kernel, summing_helper
 
 _MOST_ONE_HOT_CELLS = 200_000_000
@@ -20,7 +20,7 @@ class Sphere:
         coordinates, factors, is_category = training
         self._numbers = np.flatnonzero(~is_category & (factors > 0))
         if geometry.axes is None:
-            offsets = fit_offsets(dataset.values, dataset.features, scale)
+            offsets = fit_scaler(dataset.values, dataset.features, scale).offsets
         else:
             offsets = np.median(coordinates, axis=0)
         self._offsets = offsets[self._numbers]

@@ -10,7 +10,7 @@ _MOST_CELLS, _FEWEST_ROWS, _N_STEPS = 8000, 1000, 5
 
 
 class Calibration(NamedTuple):
-    """A class's chance is in proportion to (its share + floor / n_classes) ** power.
+    """A class's probability is in proportion to (its share + floor / n_classes) ** power.
 
     Classes keep their order, so without class weights no prediction changes.
     """
@@ -39,6 +39,6 @@ class Calibration(NamedTuple):
         losses = np.log(np.exp(logs * powers[:, None]).sum(0)).mean(1) - powers * earned
         return cls(_FLOORS[losses.argmin()], round(float(powers[losses.argmin()]), 3))
 
-    def chances(self, shares: np.ndarray) -> np.ndarray:
+    def probabilities(self, shares: np.ndarray) -> np.ndarray:
         odds = (shares + self.floor / shares.shape[1]) ** self.power
         return odds / odds.sum(axis=1, keepdims=True)

@@ -8,13 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.base.predictions import Predictions
+from nearkin.data.classes import Classes
+from nearkin.data.numbers import Numbers
+from nearkin.data.target import Target
 from nearkin.neighbors.average import Outputs, average
 from nearkin.neighbors.confirm import QUERY, Neighbors
+from nearkin.neighbors.distance import TOLERANCE
 from nearkin.neighbors.points import count_rows, point_means
 from nearkin.neighbors.search import Index
 from nearkin.neighbors.vote import Voters, shift_vote, vote
 from nearkin.neighbors.weigh import Weighting
-from nearkin.tables.target import Classes, Numbers, Target
 
 
 class Found(NamedTuple):
@@ -30,6 +33,16 @@ class Found(NamedTuple):
         """The trend (n_requests, 1, n_outputs) at each request's query."""
         assert self.query_trends is not None
         return self.query_trends[self.requests[:, QUERY], None]
+
+
+class Breakdown(NamedTuple):
+    """One prediction as a number that is the sum of its parts: a class's is its probability."""
+
+    output: int  # which of the trend's outputs it is
+    total: float
+    answers: np.ndarray  # what each neighbor says of that number
+    tied_classes: np.ndarray  # those that got the most votes, if there are several
+    is_corrected: bool  # whether clipping or calibration may have moved it
 
 
 class Combiner(ABC):
@@ -60,13 +73,17 @@ class Combiner(ABC):
     def from_trend(self, trends: np.ndarray) -> Predictions:
         """Return what a trend (n, n_outputs) would predict with no neighbors."""
 
+    @abstractmethod
+    def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
+        """`rows` are the prediction's neighbors."""
+
     def _outputs(self, by_row: np.ndarray) -> Outputs:
         index = self._index
         means = point_means(index.point_of_row, self._counted, len(index.rows), by_row)
         return Outputs(means, index.rows, by_row)
 
 
-class Election(Combiner):
+class Vote(Combiner):
     _target: Classes
 
     @staticmethod
@@ -81,13 +98,23 @@ class Election(Combiner):
         results = {False: vote(neighbors, requests, self._voters, ks, weighting, with_shares)}
         if any(adjusted):
             theirs = average(neighbors, requests, self._trend_outputs, ks, weighting)
-            weights = class_weights(self._target, self._balanced)
+            weights = self._target.decision_weights(self._balanced)
             results[True] = shift_vote(*results[False], found.trends - theirs, weights)
         details = slice(None if detailed else 0)
         return [Predictions(results[a][0], results[a][1][..., details]) for a in adjusted]
 
     def from_trend(self, trends: np.ndarray) -> Predictions:
-        return Predictions((trends * class_weights(self._target, self._balanced)).argmax(1), trends)
+        return Predictions(
+            (trends * self._target.decision_weights(self._balanced)).argmax(1), trends
+        )
+
+    def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
+        winner = int(prediction.values)
+        votes = prediction.details * self._target.decision_weights(self._balanced)
+        tied = np.flatnonzero(votes >= votes.max() * (1 - TOLERANCE))
+        tied = tied if len(tied) > 1 else tied[:0]
+        total = float(prediction.details[winner])
+        return Breakdown(winner, total, self._target.values[rows] == winner, tied, True)
 
     @cached_property
     def _voters(self) -> Voters:
@@ -102,7 +129,7 @@ class Election(Combiner):
         return self._outputs(self._trends)
 
 
-class Appraisal(Combiner):
+class WeightedMean(Combiner):
     _target: Numbers
 
     @staticmethod
@@ -129,6 +156,10 @@ class Appraisal(Combiner):
     def from_trend(self, trends: np.ndarray) -> Predictions:
         return Predictions(trends[:, 0], trends[:, :0])
 
+    def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
+        total = float(prediction.values)
+        return Breakdown(0, total, self._target.values[rows], rows[:0], total == 0)
+
     @cached_property
     def _prepared(self) -> dict[tuple[bool, bool], tuple[Outputs, float]]:
         return {}
@@ -145,9 +176,4 @@ class Appraisal(Combiner):
         return self._prepared[is_adjusted, detailed]
 
 
-COMBINERS: dict[str, type[Combiner]] = {"classes": Election, "numbers": Appraisal}
-
-
-def class_weights(target: Classes, balanced: bool) -> np.ndarray:
-    """Return what each class's chance is multiplied by, to decide between them."""
-    return target.class_weights / (np.maximum(target.sizes, 1) if balanced else 1)
+COMBINERS: dict[str, type[Combiner]] = {"classes": Vote, "numbers": WeightedMean}

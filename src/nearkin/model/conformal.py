@@ -1,20 +1,20 @@
 """Ranges and sets that hold the truth as often as asked, judged by the validation predictions.
 
-Each validation prediction gets a surprise: for a class, 1 minus the chance it gave the truth; for
-a number, its error over its usual error. A new prediction then allows whatever would be no more
-surprising than that share of them were (Vovk, Gammerman and Shafer, 2005).
+Each validation prediction gets a nonconformity score. A new prediction then allows whatever would
+score no higher than that share of them did (Vovk, Gammerman and Shafer, 2005).
 """
 
 import math
-from itertools import combinations
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from numbers import Real
-from typing import NamedTuple
+from typing import Self
 
 import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.base.predictions import Predictions
-from nearkin.tables.target import Classes, Numbers, Target
+from nearkin.data.target import Target
 
 _MOST_KEPT = 4000
 # This much of the usual error follows each sign of doubt whatever the fit says, since the
@@ -22,42 +22,30 @@ _MOST_KEPT = 4000
 _LEAST_PART = 0.1
 
 
-class Conformal(NamedTuple):
-    surprises: np.ndarray  # ascending, at even steps through the validation predictions
+@dataclass(frozen=True)
+class Conformal(ABC):
+    scores: np.ndarray  # ascending, at even steps through the validation predictions
     n_units: int  # the rows or groups behind them, which may each be validated several times
     # For numbers, the usual error: a constant, and a multiple of each of a prediction's details.
     slopes: np.ndarray
 
     @classmethod
-    def fit(cls, truth: Target, predictions: Predictions, n_units: int) -> "Conformal":
-        if isinstance(truth, Classes):
-            slopes = np.zeros(0)
-            surprises = 1 - predictions.details[np.arange(len(truth.values)), truth.values]
-        else:
-            errors = abs(predictions.values - truth.values)
-            slopes = _fit_usual_error(errors, predictions.details)
-            surprises = errors / (slopes[0] + predictions.details @ slopes[1:])
-        n_kept = min(len(surprises), _MOST_KEPT)
-        steps = -(-np.arange(1, n_kept + 1) * len(surprises) // n_kept) - 1
-        return cls(np.sort(surprises)[steps], n_units, slopes)
+    def fit(cls, truth: Target, predictions: Predictions, n_units: int) -> Self:
+        scores, slopes = cls._nonconformity(truth, predictions)
+        n_kept = min(len(scores), _MOST_KEPT)
+        steps = -(-np.arange(1, n_kept + 1) * len(scores) // n_kept) - 1
+        return cls(np.sort(scores)[steps], n_units, slopes)
 
-    def intervals(
+    @staticmethod
+    @abstractmethod
+    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        """Return each prediction's score, and the slopes."""
+
+    @abstractmethod
+    def spans(
         self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
     ) -> np.ndarray:
-        """Return (n, 2). The `unknown` part of each row may vary as the whole target does."""
-        assert isinstance(target, Numbers)
-        usual = self.slopes[0] + predictions.details @ self.slopes[1:]
-        reach, values = self.limit(coverage) * usual, predictions.values
-        if unknown.any():
-            blind = np.quantile(abs(target.values - np.median(target.values)), coverage)
-            reach = np.hypot(reach, blind * np.sqrt(unknown))
-        return np.stack([np.maximum(values - reach, target.floor), values + reach], axis=1)
-
-    def sets(self, predictions: Predictions, coverage: float) -> np.ndarray:
-        """Return (n, n_classes): those not ruled out, and all as likely as the predicted one."""
-        allowed = 1 - predictions.details <= self.limit(coverage) + 1e-12
-        chances = predictions.details[np.arange(len(allowed)), predictions.values]
-        return allowed | (predictions.details >= chances[:, None])
+        """Return each prediction's range or set."""
 
     def can_promise(self, coverage: float) -> bool:
         return self._rank(coverage) <= self.n_units
@@ -76,24 +64,60 @@ class Conformal(NamedTuple):
         # These rows also picked the winner, so its errors on them are a little small. Half a
         # standard error of the rank makes up for that.
         rank = self._rank(coverage) + math.sqrt(self.n_units * coverage * (1 - coverage)) / 2
-        return self.surprises[math.ceil(min(rank / self.n_units, 1) * len(self.surprises)) - 1]
+        return self.scores[math.ceil(min(rank / self.n_units, 1) * len(self.scores)) - 1]
 
     def _rank(self, coverage: float) -> int:
         return max(math.ceil(round((self.n_units + 1) * coverage, 9)), 1)
 
 
+class Sets(Conformal):
+    """The score is 1 minus the probability that the truth was given."""
+
+    @staticmethod
+    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        return 1 - predictions.details[np.arange(len(truth.values)), truth.values], np.zeros(0)
+
+    def spans(
+        self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
+    ) -> np.ndarray:
+        """Return (n, n_classes): those not ruled out, and all as likely as the predicted one."""
+        allowed = 1 - predictions.details <= self.limit(coverage) + 1e-12
+        probabilities = predictions.details[np.arange(len(allowed)), predictions.values]
+        return allowed | (predictions.details >= probabilities[:, None])
+
+
+class Ranges(Conformal):
+    """The score is the error, over the usual error of such a prediction."""
+
+    @staticmethod
+    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+        errors = abs(predictions.values - truth.values)
+        slopes = _fit_usual_error(errors, predictions.details)
+        return errors / (slopes[0] + predictions.details @ slopes[1:]), slopes
+
+    def spans(
+        self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
+    ) -> np.ndarray:
+        """Return (n, 2). The `unknown` part of each row may vary as the whole target does."""
+        usual = self.slopes[0] + predictions.details @ self.slopes[1:]
+        reach, values = self.limit(coverage) * usual, predictions.values
+        if unknown.any():
+            blind = np.quantile(abs(target.values - np.median(target.values)), coverage)
+            reach = np.hypot(reach, blind * np.sqrt(unknown))
+        return np.stack([np.maximum(values - reach, target.floor), values + reach], axis=1)
+
+
+CONFORMALS: dict[str, type[Conformal]] = {"classes": Sets, "numbers": Ranges}
+
+
 def _fit_usual_error(errors: np.ndarray, details: np.ndarray) -> np.ndarray:
     """Fit the errors by least squares, with no slope below 0."""
+    from scipy.optimize import nnls  # Predicting does not pay for the import.
+
     signs = np.column_stack([np.ones(len(errors)), details])
     # Relative to the largest, squares neither overflow nor vanish.
     largest = np.where(signs.any(axis=0), signs.max(axis=0), 1)
     sizes = largest * np.sqrt(((signs / largest) ** 2).mean(axis=0))
     sizes, size = np.where(sizes > 0, sizes, np.inf), errors.mean() or 1.0
-    signs, errors = signs / sizes, errors / size
-    gram, products, fits = signs.T @ signs, signs.T @ errors, []
-    for used in (list(c) for n in (1, 2, 3) for c in combinations(range(3), n)):
-        fit = np.zeros(3)
-        fit[used] = np.linalg.lstsq(gram[np.ix_(used, used)], products[used])[0]
-        fits += [fit] * bool((fit >= 0).all())
-    best = min(fits, key=lambda fit: fit @ gram @ fit - 2 * fit @ products)
+    best, _ = nnls(signs / sizes, errors / size)
     return size * (best * (1 - 3 * _LEAST_PART) + _LEAST_PART) / sizes

@@ -5,20 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from nearkin.base.predictions import Predictions
-from nearkin.model.familiar import Familiar
 from nearkin.model.model import Answers, Model
 from nearkin.model.nearest import Lister
-from nearkin.neighbors.distance import TOLERANCE
+from nearkin.model.outliers import OutlierCheck
 from nearkin.neighbors.threads import Threads
-from nearkin.tables.target import Classes
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """For classes, the amounts are in the chance of the predicted class."""
+    """For classes, the amounts are in the probability of the predicted class."""
 
     prediction: Predictions
-    values: np.ndarray  # (n_features,): the query with its gaps filled
+    values: np.ndarray  # (n_features,): the query with its missing values filled
     imputed: np.ndarray  # (n_features,) bool
     rows: np.ndarray  # the training rows that count, nearest first
     distances: np.ndarray
@@ -29,35 +27,28 @@ class Explanation:
     tied_classes: np.ndarray  # those that got the most votes, if there are several
     unadjusted: float  # the neighbors' own answer
     adjustments: np.ndarray  # (n_features,): zeros, unless the variant is adjusted
-    correction: float  # what clipping, and calibrating a chance, adds
+    correction: float  # what clipping, and calibrating a probability, adds
     total: float  # the sum of the three above
 
 
 def explain(
-    model: Model, values: np.ndarray, threads: Threads, familiar: Familiar | None = None
+    model: Model, values: np.ndarray, threads: Threads, outliers: OutlierCheck | None = None
 ) -> tuple[Answers, list[Explanation]]:
-    lister, familiar = Lister(model), familiar or Familiar(model)
+    lister, outliers = Lister(model), outliers or OutlierCheck(model)
     answers = model.predict(values, threads, also=lister)
-    listed, target, trend = lister.listed(), model.dataset.target, model.geometry.trend
-    outside, are_far = familiar.outside(answers.queries), familiar.are_far(answers)
+    listed, trend = lister.listed(), model.geometry.trend
+    outside, are_far = outliers.outside(answers.queries), outliers.are_far(answers)
     imputed = np.isnan(values) & (model.geometry.factors > 0)
 
     explanations = []
     for number, query in enumerate(answers.queries):
         own, prediction = listed.of(number), answers.predictions.at(number)
         rows, distances, weights = (column[own.weights > 0] for column in own[1:])
-        theirs, output, total = target.values[rows], 0, float(prediction.values)
-        tied = rows[:0]
-        if isinstance(target, Classes):
-            output = int(prediction.values)
-            theirs, total = theirs == output, float(prediction.details[output])
-            votes = prediction.details * model.class_weights
-            tied = np.flatnonzero(votes >= votes.max() * (1 - TOLERANCE))
-        unadjusted, adjustments = float(weights @ theirs), np.zeros(len(query))
+        parts = model.references.combiner.break_down(prediction, rows)
+        unadjusted, adjustments = float(weights @ parts.answers), np.zeros(len(query))
         if trend:
-            adjustments = trend.adjustments(query, model.complete[rows], weights, output)
-        rest = total - unadjusted - adjustments.sum()
-        rest = round(rest, 12) if isinstance(target, Classes) else rest * (total == 0)
+            adjustments = trend.adjustments(query, model.complete[rows], weights, parts.output)
+        rest = round(parts.total - unadjusted - adjustments.sum(), 12) if parts.is_corrected else 0
         explanations.append(
             Explanation(
                 prediction,
@@ -69,11 +60,11 @@ def explain(
                 _drivers(model, query, rows, weights),
                 outside[number],
                 bool(are_far[number]),
-                tied if len(tied) > 1 else tied[:0],
+                parts.tied_classes,
                 unadjusted,
                 adjustments,
                 rest + 0.0,
-                total,
+                parts.total,
             )
         )
     return answers, explanations
@@ -86,10 +77,12 @@ def _drivers(model: Model, query: np.ndarray, rows: np.ndarray, weights: np.ndar
         references.index.distance,
         references.place(np.vstack([query, model.complete[rows]])),
     )
-    gaps = abs(placed[1:] - placed[0])
-    gaps = np.where(distance.is_category, gaps > 0, gaps) * references.index.factors
-    apart = gaps.any(axis=1)
-    terms = (gaps[apart] / gaps[apart].max(axis=1, keepdims=True)) ** distance.p
+    differences = abs(placed[1:] - placed[0])
+    differences = (
+        np.where(distance.is_category, differences > 0, differences) * references.index.factors
+    )
+    apart = differences.any(axis=1)
+    terms = (differences[apart] / differences[apart].max(axis=1, keepdims=True)) ** distance.p
     by_axis = weights[apart] @ (terms / terms.sum(axis=1, keepdims=True))
     columns = references.columns_of_axes
     shares = np.bincount(columns, by_axis[: len(columns)], len(query))

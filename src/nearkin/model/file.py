@@ -8,20 +8,19 @@ import numpy as np
 from nearkin.base.archive import read_archive, write_archive
 from nearkin.base.errors import InputError
 from nearkin.base.version import __version__
-from nearkin.features.dataset import Dataset
+from nearkin.data.dataset import Dataset, target_from_json
+from nearkin.data.feature import MAX_NUMBER, Feature, with_reading
+from nearkin.data.reading import Reading
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.curves import Curves
 from nearkin.geometry.geometry import Geometry
 from nearkin.geometry.trend import Trend
 from nearkin.model.calibration import LEAST_POWER, MOST_POWER, Calibration
-from nearkin.model.conformal import Conformal
+from nearkin.model.conformal import CONFORMALS
 from nearkin.model.model import Model, Source, with_fills
 from nearkin.params.choices import Task
 from nearkin.params.fields import Section
 from nearkin.params.sections import Cost, ModelSettings
-from nearkin.tables.cell import MAX_NUMBER
-from nearkin.tables.feature import Feature, Reading
-from nearkin.tables.target import MAX_TARGET, Classes, target_from_json
 
 FORMAT = "nearkin-model"
 FORMAT_VERSION = 2
@@ -78,7 +77,7 @@ def save_model(model: Model, path: Path) -> None:
     if trend:
         arrays |= _named("trend", trend.effects._asdict() | {"intercepts": trend.intercepts})
     if conformal:
-        arrays |= {"surprises": conformal.surprises, "error_slopes": conformal.slopes}
+        arrays |= {"surprises": conformal.scores, "error_slopes": conformal.slopes}
     content = header.model_dump(mode="json", exclude={"features": {"__all__": {"reading"}}})
     write_archive(path, content, **arrays)
 
@@ -114,18 +113,16 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     complete, labels = with_fills(values, fills), target.values
 
     reading = Reading.from_json(header.reading)
-    dataset = Dataset(reading.applied_to(header.features), values, target)
+    dataset = Dataset(with_reading(header.features, reading), values, target)
     n_categories = np.array([len(feature.categories) for feature in header.features])
     codes = complete[:, dataset.is_category]
-    is_classes = isinstance(target, Classes)
-    least, most = (0, len(header.classes) - 1) if is_classes else (-MAX_TARGET, MAX_TARGET)
+    is_classes = bool(target.names)
     _require(
         labels.shape == ids.shape == values.shape[:1],
         factors.shape == values.shape[1:] == n_categories.shape,
         fills.shape == (np.isnan(values).sum(),),
         ids.dtype.kind in "iU",
-        least <= labels.min() <= labels.max() <= most,
-        header.costs is None or len(header.costs) == len(header.classes),
+        target.is_sound(),
         -MAX_NUMBER <= complete.min() <= complete.max() <= MAX_NUMBER,
         0 <= factors.min() <= factors.max() <= 2 * MAX_NUMBER,
         ((codes >= 0) & (codes < n_categories[dataset.is_category]) & (codes % 1 == 0)).all(),
@@ -146,9 +143,9 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
         trend = Trend(effects, intercepts, is_classes, header.trend_strength)
         _require(intercepts.shape == (n_outputs,), np.isfinite(intercepts).all())
     if header.n_validated is not None:
-        surprises, slopes = _typed(arrays["surprises"]), _typed(arrays["error_slopes"])
-        conformal = Conformal(surprises, header.n_validated, slopes)
-        _require(surprises.ndim == 1, surprises.size > 0, slopes.shape == (0 if is_classes else 3,))
+        scores, slopes = _typed(arrays["surprises"]), _typed(arrays["error_slopes"])
+        conformal = CONFORMALS[target.task](scores, header.n_validated, slopes)
+        _require(scores.ndim == 1, scores.size > 0, slopes.shape == (0 if is_classes else 3,))
     if header.calibration:
         floor, power = header.calibration
         _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)

@@ -9,11 +9,14 @@ import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.base.predictions import Predictions
-from nearkin.features.dataset import Dataset
+from nearkin.data.dataset import Dataset
+from nearkin.data.reading import Reading
+from nearkin.data.table import Table
 from nearkin.geometry.geometry import Geometry, fit_geometry
 from nearkin.geometry.importance import importances
+from nearkin.geometry.scale import fit_scaler
 from nearkin.model.calibration import Calibration
-from nearkin.model.combine import Found, class_weights
+from nearkin.model.combine import Found
 from nearkin.model.conformal import Conformal
 from nearkin.model.references import References
 from nearkin.neighbors.impute import Imputer
@@ -21,9 +24,6 @@ from nearkin.neighbors.search import make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import shift_vote
 from nearkin.params.sections import ModelSettings
-from nearkin.tables.feature import Reading
-from nearkin.tables.table import Table
-from nearkin.tables.target import Classes
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Source:
 
 
 def with_fills(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
-    """Return `values` with `fills` in its gaps, row by row."""
+    """Return `values` with `fills` in its missing values, row by row."""
     complete = values.copy() if len(fills) else values
     complete[np.isnan(values)] = fills
     return complete
@@ -51,7 +51,7 @@ def with_fills(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
 
 class Answers(NamedTuple):
     predictions: Predictions  # (n_queries,)
-    queries: np.ndarray  # the rows that were asked about, with their gaps filled
+    queries: np.ndarray  # the rows that were asked about, imputed
     nearest: np.ndarray  # (n_queries,): the distance of the nearest training row
     unknown: np.ndarray  # (n_queries,): as `Model.unknown` gives it
 
@@ -62,11 +62,11 @@ Recorder = Callable[[np.ndarray, Found], None]
 
 @dataclass(frozen=True)
 class Model:
-    dataset: Dataset  # the training rows with their gaps, as donors for new rows
+    dataset: Dataset  # the training rows with their missing values, as donors for new rows
     settings: ModelSettings
     source: Source
     geometry: Geometry
-    complete: np.ndarray  # the training rows with their gaps filled, as neighbors
+    complete: np.ndarray  # the training rows imputed, as neighbors
     conformal: Conformal | None = None  # how wrong the same settings were in validation
     calibration: Calibration | None = None
 
@@ -77,9 +77,15 @@ class Model:
         settings: ModelSettings,
         source: Source,
         threads: Threads,
+        factors: np.ndarray | None = None,
         complete: np.ndarray | None = None,
     ) -> "Model":
-        geometry, _, complete = fit_geometry(dataset, settings, settings.variant, threads, complete)
+        """The pipeline gives `factors` and `complete`, which its earlier stages have made."""
+        if factors is None:
+            factors = fit_scaler(dataset.values, dataset.features, settings.scale).factors
+        geometry, _, complete = fit_geometry(
+            dataset, factors, settings, settings.variant, threads, complete
+        )
         return cls(dataset, settings, source, geometry, complete)
 
     def __post_init__(self) -> None:
@@ -120,15 +126,21 @@ class Model:
         self.search(queries, self.settings.k, threads, record, own_rows)
         return Answers(predictions, queries, nearest, unknown)
 
-    def unknown(self, values: np.ndarray) -> np.ndarray:
-        """Return the share, from 0 to 1, of what the columns tell that each row's gaps hide.
+    def spans(self, answers: Answers, coverage: float) -> np.ndarray:
+        """Return each answer's range, or its set of classes."""
+        assert self.conformal
+        target = self.dataset.target
+        return self.conformal.spans(answers.predictions, answers.unknown, coverage, target)
 
-        Gaps such as the training rows have count as none, since validation allowed for them.
+    def unknown(self, values: np.ndarray) -> np.ndarray:
+        """Return the share of what the columns tell that each row's missing values hide.
+
+        Such as the training rows have count as none, since validation allowed for them.
         """
-        if not (gaps := np.isnan(values)).any():
+        if not (is_missing := np.isnan(values)).any():
             return np.zeros(len(values))
         told, usual = self._told
-        return ((gaps @ told - usual) / max(1 - usual, 1e-9)).clip(0, 1).round(12)
+        return ((is_missing @ told - usual) / max(1 - usual, 1e-9)).clip(0, 1).round(12)
 
     def search(
         self,
@@ -138,7 +150,7 @@ class Model:
         record: Recorder,
         own_rows: np.ndarray | None = None,
     ) -> None:
-        """Search for queries without gaps, each without its own row if it is a training row.
+        """Search for complete queries, each without its own row if it is a training row.
 
         `record` may be called on any thread.
         """
@@ -162,12 +174,12 @@ class Model:
             pass
 
     def _calibrated(self, votes: Predictions, unknown: np.ndarray) -> Predictions:
-        """The less is known of a row, the nearer its chances are to the classes' shares."""
-        target = self.dataset.target
-        assert self.calibration and isinstance(target, Classes)
-        chances = self.calibration.chances(votes.details)
-        chances += unknown * (target.sizes / len(target.values) - chances)
-        return Predictions(*shift_vote(votes.values, chances, 0, self.class_weights))
+        """The less is known of a row, the nearer its probabilities are to the classes' shares."""
+        assert self.calibration
+        target = self.dataset.target.classes
+        probabilities = self.calibration.probabilities(votes.details)
+        probabilities += unknown * (target.sizes / len(target.values) - probabilities)
+        return Predictions(*shift_vote(votes.values, probabilities, 0, self.class_weights))
 
     @cached_property
     def _told(self) -> tuple[np.ndarray, float]:
@@ -177,9 +189,10 @@ class Model:
 
     @cached_property
     def class_weights(self) -> np.ndarray:
-        """What a classifier multiplies each class's chance by, to decide between them."""
-        assert isinstance(self.dataset.target, Classes)
-        return class_weights(self.dataset.target, self.settings.class_weight == "balanced")
+        """What a classifier multiplies each class's probability by, to decide between them."""
+        return self.dataset.target.classes.decision_weights(
+            self.settings.class_weight == "balanced"
+        )
 
     @cached_property
     def importances(self) -> np.ndarray:
@@ -195,5 +208,5 @@ class Model:
     def references(self) -> References:
         settings = self.settings
         return References(
-            self.dataset, self.complete, self.geometry, [settings], settings, settings.k
+            self.dataset, self.complete, self.geometry, [settings], settings, [settings.k]
         )

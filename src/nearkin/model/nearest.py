@@ -70,7 +70,7 @@ def nearest_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the distances and rows (n_queries, k) of k neighbors. Earlier rows win ties.
 
-    The queries have no gaps. If they are training rows, `own_rows` keeps each from finding itself.
+    The queries are complete. If they are training rows, `own_rows` keeps each from finding itself.
     """
     if k > model.settings.k and (model.settings.ties == "first" or k > len(model.dataset)):
         model = replace(model, settings=model.settings.model_copy(update={"k": k}))

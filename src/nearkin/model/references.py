@@ -1,12 +1,11 @@
 """Training rows, indexed under one distance: what every prediction is made from."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from nearkin.base.predictions import Predictions
-from nearkin.features.dataset import Dataset
+from nearkin.data.dataset import Dataset
 from nearkin.geometry.geometry import Geometry
 from nearkin.geometry.sphere import Sphere
 from nearkin.model.combine import COMBINERS, Found
@@ -17,13 +16,6 @@ from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate, Method
 
 
-class Subsets(NamedTuple):
-    """Several sets of training rows in one index, for the plain variant and any norm."""
-
-    counted: np.ndarray  # (n_rows, n_subsets)
-    factors: np.ndarray  # (n_scalings, n_features)
-
-
 class References:
     def __init__(
         self,
@@ -32,10 +24,14 @@ class References:
         geometry: Geometry,
         candidates: Sequence[Candidate],
         method: Method,
-        k_max: int,
-        subsets: Subsets | None = None,
+        ks: Sequence[int],
+        counted: np.ndarray | None = None,
     ) -> None:
-        """Index `complete`, the dataset's rows without gaps, for candidates of one distance."""
+        """Index `complete`, the dataset's complete rows, for candidates of one distance.
+
+        `counted` (n_rows, n_subsets) marks several sets of training rows that share the index.
+        """
+        self._target, self._ks = dataset.target, np.array(ks)
         self._geometry, self._is_category = geometry, dataset.is_category
         self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
         # Where nothing could be learned there is no trend, and nothing to adjust by.
@@ -46,16 +42,17 @@ class References:
         self._sphere = Sphere(space, dataset, geometry, method.scale) if name == "cosine" else None
         if self._sphere:
             space = self._sphere.project(space, are_queries=False)
-        counted, factors = subsets or (np.ones((len(complete), 1), np.bool_), space.factors[None])
+        if counted is None:
+            counted = np.ones((len(complete), 1), np.bool_)
         combiner = COMBINERS[dataset.target.task]
         self.index = Index(
             space.coordinates,
-            factors_for(name, factors),
+            factors_for(name, np.atleast_2d(space.factors)),
             Distance.named(name, candidates[0].p, space.is_category),
             counted,
             combiner.merged_by(dataset.target),
             # One more is the horizon, and another may be left out.
-            unmerged=k_max + 2 if method.ties == "first" else 0,
+            unmerged=ks[-1] + 2 if method.ties == "first" else 0,
         )
         balanced = method.class_weight == "balanced"
         trends = self.trends(complete)
@@ -68,13 +65,27 @@ class References:
         return columns[self._sphere.axes] if self._sphere else columns
 
     def place(self, values: np.ndarray) -> np.ndarray:
-        """Return the coordinates of queries that have no gaps."""
+        """Return the coordinates of complete queries."""
         space = self._geometry.space(values, self._is_category)
         return (self._sphere.project(space, True) if self._sphere else space).coordinates
 
     def trends(self, values: np.ndarray) -> np.ndarray | None:
         trend = self._geometry.trend
         return trend.strength * trend.of(values) if trend and any(self._adjusted) else None
+
+    def empty_predictions(self, n_requests: int, detailed: bool) -> list[Predictions]:
+        shape = (n_requests, len(self._ks))
+        return [self._target.empty_predictions(shape, detailed) for _ in self._weightings]
+
+    def predict(
+        self, queries: np.ndarray, trends: np.ndarray | None, requests: np.ndarray, detailed: bool
+    ) -> list[Predictions]:
+        """Return each candidate's predictions (n_requests, n_ks) for placed queries."""
+        results = self.empty_predictions(len(requests), detailed)
+        for part, found in self.search(queries, trends, requests, self._ks):
+            for result, predictions in zip(results, self.combine(found, detailed), strict=True):
+                result.put(part, predictions)
+        return results
 
     def search(
         self, queries: np.ndarray, trends: np.ndarray | None, requests: np.ndarray, ks: np.ndarray

@@ -15,7 +15,7 @@ _FIRST_STEP = 1 << 22  # In a float's bits, this is a factor of about 1.4.
 
 
 class Probes(NamedTuple):
-    """Queries as the search sees them. Where a query has a gap, its target and weight are 0."""
+    """Queries as the search sees them. Where a query has missing, its target and weight are 0."""
 
     targets: np.ndarray  # (n_queries, n_columns) float32: coordinates, weighted if of numbers
     weights: np.ndarray  # (n_queries, n_columns) float32
@@ -62,10 +62,10 @@ def start_batch(batch: Batch, probes: Probes, norm: Norm, first: int, size: int)
             batch.targets[j, lane] = probes.targets[first + lane, j]
             batch.weights[j, lane] = probes.weights[first + lane, j]
         n_present = 0
-        for j in range(probes.weights.shape[1] if norm.skip_gaps else 0):
+        for j in range(probes.weights.shape[1] if norm.skip_missing else 0):
             n_present += probes.weights[first + lane, j] > 0
         batch.ceilings[0, lane] = math.inf
-        batch.ceilings[1, lane] = n_present if norm.skip_gaps else 1
+        batch.ceilings[1, lane] = n_present if norm.skip_missing else 1
         batch.n_kept[lane] = 0
 
 

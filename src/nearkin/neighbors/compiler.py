@@ -61,10 +61,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """numba's cache, made to cost only a compilation when its files are damaged."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that compiling needs, which takes a third of a second.
+        rtsys.initialize(context)
+        load = self._load_overload  # Outside the `try`, so that a rename in numba is an error.
         try:
-            # numba would first import all that compiling needs, which takes a third of a second.
-            rtsys.initialize(context)
-            return self._load_overload(signature, context)
+            return load(signature, context)
         except Exception:  # Unpickling a damaged file may raise anything.
             try:
                 self.flush()

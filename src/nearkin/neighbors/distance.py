@@ -17,7 +17,7 @@ class Distance(NamedTuple):
     p: float
     is_category: np.ndarray  # (n_columns,) bool: the columns that differ by 0 or 1
     # Compare only the columns that both rows have, and take the mean of their squares.
-    skip_gaps: bool = False
+    skip_missing: bool = False
     # Above 0 for the cosine distance, which is searched as the chord between two unit vectors.
     # A shorter chord than this is rounding alone, and counts as 0.
     resolution: float = 0.0
@@ -50,29 +50,29 @@ def factors_for(name: str, factors: np.ndarray) -> np.ndarray:
 @helper
 def _difference(a: float, b: float, factor: float, is_category: bool) -> float:
     # Subtract first and scale after: an outlier in the column then costs no digits.
-    gap = abs(a - b)
-    return (1.0 if is_category & (gap > 0) else gap) * factor
+    difference = abs(a - b)
+    return (1.0 if is_category & (difference > 0) else difference) * factor
 
 
 @summing_helper
 def measure(a: np.ndarray, b: np.ndarray, factors: np.ndarray, distance: Distance) -> float:
     """Return the distance between two rows, or NaN if they have no column in common."""
     p, is_category, total = distance.p, distance.is_category, 0.0
-    if p == 2 and not distance.skip_gaps:
+    if p == 2 and not distance.skip_missing:
         for j in range(len(a)):
-            gap = _difference(a[j], b[j], factors[j], is_category[j])
-            total += gap * gap
-    elif distance.skip_gaps:
+            difference = _difference(a[j], b[j], factors[j], is_category[j])
+            total += difference * difference
+    elif distance.skip_missing:
         n_shared = 0
         for j in range(len(a)):
-            gap = _difference(a[j], b[j], factors[j], is_category[j])
-            total += gap * gap if gap > 0 else 0.0
-            n_shared += (gap >= 0) & (factors[j] > 0)
+            difference = _difference(a[j], b[j], factors[j], is_category[j])
+            total += difference * difference if difference > 0 else 0.0
+            n_shared += (difference >= 0) & (factors[j] > 0)
         total /= n_shared
     elif p == 1 or p == 3:
         for j in range(len(a)):
-            gap = _difference(a[j], b[j], factors[j], is_category[j])
-            total += gap if p == 1 else gap * gap * gap
+            difference = _difference(a[j], b[j], factors[j], is_category[j])
+            total += difference if p == 1 else difference * difference * difference
     if 1e-280 < total < 1e280:
         return power(total, 1 / p)
     return _measure_with_care(a, b, factors, distance)
@@ -86,10 +86,10 @@ def _measure_with_care(
     p, is_category = distance.p, distance.is_category
     largest, shared = 0.0, 0
     for j in range(len(a)):
-        gap = _difference(a[j], b[j], factors[j], is_category[j])
-        largest = gap if gap > largest else largest
-        shared += (gap >= 0) & (factors[j] > 0)
-    if distance.skip_gaps and shared == 0:
+        difference = _difference(a[j], b[j], factors[j], is_category[j])
+        largest = difference if difference > largest else largest
+        shared += (difference >= 0) & (factors[j] > 0)
+    if distance.skip_missing and shared == 0:
         return math.nan
     if largest == 0 or p == math.inf:
         return largest
@@ -98,7 +98,7 @@ def _measure_with_care(
         ratio = _difference(a[j], b[j], factors[j], is_category[j]) / largest
         if ratio > 0:
             total += power(ratio, p)
-    return largest * power(total / shared if distance.skip_gaps else total, 1 / p)
+    return largest * power(total / shared if distance.skip_missing else total, 1 / p)
 
 
 @helper

@@ -16,19 +16,19 @@ _MAXIMUM, _MANHATTAN, _EUCLIDEAN, _CUBIC = 0, 4, 8, 12
 class Norm(NamedTuple):
     quarters: int  # four times the exponent, or 0 for the largest difference
     n_numbers: int  # the columns from this one on are categories
-    skip_gaps: bool
+    skip_missing: bool
 
     @classmethod
-    def below(cls, p: float, n_numbers: int, skip_gaps: bool) -> "Norm":
+    def below(cls, p: float, n_numbers: int, skip_missing: bool) -> "Norm":
         """Return a norm that never exceeds the p-norm: one with the same exponent, or higher.
 
         Quarters cost two square roots at most. Powers above 8 leave float32's range too easily.
         """
-        return cls(math.ceil(4 * p) if p <= 8 else _MAXIMUM, n_numbers, skip_gaps)
+        return cls(math.ceil(4 * p) if p <= 8 else _MAXIMUM, n_numbers, skip_missing)
 
     @property
     def is_euclidean(self) -> bool:
-        return self.quarters == _EUCLIDEAN and not self.skip_gaps
+        return self.quarters == _EUCLIDEAN and not self.skip_missing
 
     @property
     def exponent(self) -> float:
@@ -45,10 +45,10 @@ def to_box(box: np.ndarray, targets: np.ndarray, weights: np.ndarray, norm: Norm
     for j in range(len(box)):
         low, high, target, weight = box[j, 0], box[j, 1], load(targets, j), load(weights, j)
         if j < norm.n_numbers:
-            gap = max(max(low * weight - target, target - high * weight), 0)
+            difference = max(max(low * weight - target, target - high * weight), 0)
         else:
-            gap = is_positive(max(low - target, target - high)) * weight
-        total = _add(total, gap, norm.quarters)
+            difference = is_positive(max(low - target, target - high)) * weight
+        total = _add(total, difference, norm.quarters)
     return min(total, LARGEST)
 
 
@@ -69,21 +69,21 @@ def add_columns(
     """
     first, last = np.uint64(start), np.uint64(stop)  # Unsigned, to spare a test for negatives.
     middle = np.uint64(stop if stop < norm.n_numbers else norm.n_numbers)
-    if norm.skip_gaps:
+    if norm.skip_missing:
         for j in range(first, middle):
-            gap = max(abs(load(tile, j) * weights[j] - targets[j]), 0)
-            total = total + gap * gap
+            difference = max(abs(load(tile, j) * weights[j] - targets[j]), 0)
+            total = total + difference * difference
     elif norm.quarters == _EUCLIDEAN:
         for j in range(first, middle):
-            gap = load(tile, j) * weights[j] - targets[j]
-            total = total + gap * gap
+            difference = load(tile, j) * weights[j] - targets[j]
+            total = total + difference * difference
     elif norm.quarters == _MANHATTAN:
         for j in range(first, middle):
             total = total + abs(load(tile, j) * weights[j] - targets[j])
     elif norm.quarters == _CUBIC:
         for j in range(first, middle):
-            gap = load(tile, j) * weights[j] - targets[j]
-            total = total + gap * gap * abs(gap)
+            difference = load(tile, j) * weights[j] - targets[j]
+            total = total + difference * difference * abs(difference)
     else:
         for j in range(first, middle):
             total = _add(total, abs(load(tile, j) * weights[j] - targets[j]), norm.quarters)
@@ -105,19 +105,19 @@ def count_shared(tile: np.ndarray, weights: np.ndarray) -> Lanes:
 
 
 @helper
-def _add(total: Lanes, gap: Lanes, quarters: int) -> Lanes:
-    """Add the term of a gap that is not negative."""
+def _add(total: Lanes, difference: Lanes, quarters: int) -> Lanes:
+    """Add the term of a difference that is not negative."""
     if quarters == _EUCLIDEAN:
-        return total + gap * gap
+        return total + difference * difference
     if quarters == _MANHATTAN:
-        return total + gap
+        return total + difference
     if quarters == _MAXIMUM:
-        return max(total, gap)
-    term = gap
+        return max(total, difference)
+    term = difference
     for _ in range(1, quarters >> 2):
-        term = term * gap
+        term = term * difference
     if quarters & 2:
-        term = term * math.sqrt(gap)
+        term = term * math.sqrt(difference)
     if quarters & 1:
-        term = term * math.sqrt(math.sqrt(gap))
+        term = term * math.sqrt(math.sqrt(difference))
     return total + term

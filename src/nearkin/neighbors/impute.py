@@ -1,4 +1,4 @@
-"""Fill each gap from the nearest rows that have the value."""
+"""Fill each missing value from the nearest rows that have the value."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -15,8 +15,10 @@ from nearkin.neighbors.weigh import Weighting
 
 
 class Filled(NamedTuple):
-    values: np.ndarray  # gaps remain only in a column that has no values in training
-    n_without_donor: np.ndarray  # (n_columns,): gaps that got the mean or the commonest value
+    values: np.ndarray  # missing values remain only in a column that has no values in training
+    n_without_donor: (
+        np.ndarray
+    )  # (n_columns,): missing values that got the mean or the commonest value
 
 
 class Imputer:
@@ -28,19 +30,21 @@ class Imputer:
         k: int,
         weights: str = "uniform",
     ) -> None:
-        """Take donors from the rows of `values`, which may have gaps of their own."""
+        """Take donors from the rows of `values`, which may have missing values of their own."""
         self._values, self._is_category, self._factors, self._k = values, is_category, factors, k
         self._weighting = Weighting.named(weights)
 
     def fill(self, queries: np.ndarray, threads: Threads, progress: str | None = None) -> Filled:
-        """Return `queries` with their gaps filled; the same array, if it has none."""
+        """Return `queries` imputed; the same array, if it has none."""
         n_without_donor = np.zeros(queries.shape[1], np.int64)
-        gaps = np.isnan(queries)
-        if not gaps.any():
+        is_missing = np.isnan(queries)
+        if not is_missing.any():
             return Filled(queries, n_without_donor)
-        rows = np.flatnonzero(gaps.any(axis=1))
-        most_gaps = int(gaps[rows].sum(axis=1).max())
-        blocks = [rows[block] for block in self._index.blocks(queries[rows], self._k * most_gaps)]
+        rows = np.flatnonzero(is_missing.any(axis=1))
+        most_missing = int(is_missing[rows].sum(axis=1).max())
+        blocks = [
+            rows[block] for block in self._index.blocks(queries[rows], self._k * most_missing)
+        ]
         results = threads.map(lambda block: self._fill_block(queries[block]), blocks)
         filled = queries.copy()
         for block, result in zip(
@@ -65,20 +69,8 @@ class Imputer:
     @cached_property
     def _index(self) -> Index:
         # Each column is a subset, in which the rows that have a value there count.
-        distance = Distance(2.0, self._is_category, skip_gaps=True)
+        distance = Distance(2.0, self._is_category, skip_missing=True)
         return Index(self._values, self._factors[None], distance, ~np.isnan(self._values))
-
-    def donor_rows(self) -> np.ndarray:
-        """Return a mask of the training rows that help to fill a gap in another of them."""
-        index, gaps = self._index, np.isnan(self._values)
-        rows = np.flatnonzero(gaps.any(axis=1))
-        requests = make_requests(*np.nonzero(gaps[rows]))
-        is_donor = np.zeros(len(index.points), np.bool_)
-        for part, donors in index.search(self._values[rows], requests, self._k):
-            is_donor[donors.points] = True
-            # Every row counts towards the mean that a gap with no donor gets.
-            is_donor |= len(np.unique(donors.owners())) < len(part)
-        return is_donor[index.point_of_row]
 
     def _fill_block(self, queries: np.ndarray) -> np.ndarray:
         filled, index, ks = queries.copy(), self._index, np.array([self._k])

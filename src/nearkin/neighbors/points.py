@@ -7,16 +7,6 @@ from nearkin.neighbors.compiler import kernel
 STAND_IN = 1e200  # beyond any value that a table may hold
 
 
-def distinct_rows(values: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
-    """Return, for each row, the first row that has the same values (and label, if given)."""
-    n_rows = len(values)
-    labels = np.zeros(n_rows, np.int32) if labels is None else labels
-    slots = np.full(2 << n_rows.bit_length(), -1, np.int32)
-    firsts = np.empty(n_rows, np.int64)
-    _match(values, labels, slots, firsts)
-    return firsts
-
-
 def without_late_repeats(firsts: np.ndarray, counts: np.ndarray, n_needed: int) -> np.ndarray:
     """Return the rows that are, in some subset, among the first `n_needed` of their kind.
 
@@ -116,32 +106,3 @@ def _add_rows(point_of_row: np.ndarray, counted: np.ndarray, counts: np.ndarray)
         if point >= 0:
             for subset in range(counted.shape[1]):
                 counts[point, subset] += counted[row, subset]
-
-
-@kernel
-def _match(values: np.ndarray, labels: np.ndarray, slots: np.ndarray, firsts: np.ndarray) -> None:
-    """Overwrite `firsts` (n_rows,), using `slots` as a hash table. Gaps match each other."""
-    mask = len(slots) - 1
-    for row in range(len(values)):
-        digest = np.int64(labels[row])
-        for j in range(values.shape[1]):
-            # Adding zero turns -0.0 into 0.0. The odd constants spread each value's bits.
-            value = values[row, j] + 0.0
-            bits = np.float64(value).view(np.int64) if value == value else np.int64(1)
-            bits = (bits ^ (bits >> 32) ^ (j * 0x632BE59BD9B4E019)) * 0x2545F4914F6CDD1D
-            digest += bits ^ (bits >> 29)
-        slot = (digest * 0x2545F4914F6CDD1D >> 32) & mask
-        while slots[slot] >= 0:
-            other = slots[slot]
-            same = labels[other] == labels[row]
-            for j in range(values.shape[1]):
-                a, b = values[row, j], values[other, j]
-                if a != b and (a == a or b == b):
-                    same = False
-                    break
-            if same:
-                break
-            slot = (slot + 1) & mask
-        if slots[slot] < 0:
-            slots[slot] = row
-        firsts[row] = slots[slot]

@@ -93,7 +93,7 @@ def _search(
             while lanes:
                 lane = lowest_bit(lanes)
                 lanes &= lanes - 1
-                if norm.skip_gaps:
+                if norm.skip_missing:
                     n_shared = count_shared(tile, probes.weights[first + lane])
                     store(batch.sums, lane, load(batch.sums, lane) / n_shared)
                 wanted = members[number, probes.subsets[first + lane]]
@@ -125,7 +125,7 @@ def _push_children(tree: Tree, batch: Batch, norm: Norm, top: int, node: int, la
     far = near + 1
     to_near = to_box(tree.boxes[near], batch.targets, batch.weights, norm)
     to_far = to_box(tree.boxes[far], batch.targets, batch.weights, norm)
-    if norm.skip_gaps:
+    if norm.skip_missing:
         to_near, to_far = to_near / load(batch.ceilings, 1), to_far / load(batch.ceilings, 1)
     if count_bits(lanes & (to_far < to_near)) > count_bits(lanes & (to_near < to_far)):
         near, far, to_near, to_far = far, near, to_far, to_near

@@ -10,9 +10,10 @@ from nearkin.neighbors.confirm import QUERY, SCALING, SUBSET, Neighbors, Problem
 from nearkin.neighbors.coordinates import Coordinates
 from nearkin.neighbors.distance import Distance
 from nearkin.neighbors.estimates import Norm
+from nearkin.neighbors.hashing import distinct_rows
 from nearkin.neighbors.lanes import WIDTH
 from nearkin.neighbors.packed import UNPACKED, Packed, pack, pack_tiles
-from nearkin.neighbors.points import count_rows, distinct_rows, without_late_repeats
+from nearkin.neighbors.points import count_rows, without_late_repeats
 from nearkin.neighbors.propose import propose
 from nearkin.neighbors.tree import BOXED, build_tree, leaf_members, order_by_leaf
 
@@ -50,6 +51,10 @@ def block_size(n_queries: int, references: np.ndarray, n_answers: int) -> int:
     return -(-max(min(quick, max(level, 512)), 1) // WIDTH) * WIDTH
 
 
+def in_blocks(positions: np.ndarray, size: int) -> list[np.ndarray]:
+    return [positions[start : start + size] for start in range(0, len(positions), size)]
+
+
 class Index:
     """Reference rows, ready to be searched in any subset and under any of several scalings.
 
@@ -78,7 +83,7 @@ class Index:
         self._coordinates = Coordinates(values, factors, distance.is_category)
         self._weights = self._coordinates.weights(np.vstack([factors, factors.min(axis=0)]))
         self._packed: dict[int, Packed] = {}
-        self._norm = Norm.below(distance.p, self._coordinates.n_numbers, distance.skip_gaps)
+        self._norm = Norm.below(distance.p, self._coordinates.n_numbers, distance.skip_missing)
         n_numbers = self._norm.n_numbers
         self._may_pack = (
             self._norm.is_euclidean and n_numbers == values.shape[1] >= _FEWEST_PACKED_COLUMNS
@@ -114,8 +119,7 @@ class Index:
 
     def blocks(self, queries: np.ndarray, n_answers: int) -> list[np.ndarray]:
         """Return the positions of `queries`, in blocks of work that each ask for `n_answers`."""
-        order, size = self.order(queries), block_size(len(queries), self.points, n_answers)
-        return [order[start : start + size] for start in range(0, len(order), size)]
+        return in_blocks(self.order(queries), block_size(len(queries), self.points, n_answers))
 
     def search(
         self, queries: np.ndarray, requests: np.ndarray, k: int, needs_horizon: bool = False
@@ -202,7 +206,7 @@ class Index:
         weights = self._weights.take(scalings, axis=0)
         targets, n_numbers = coordinates * weights, self._norm.n_numbers
         targets[:, n_numbers:] = coordinates[:, n_numbers:]
-        if self.distance.skip_gaps:
-            gaps = np.isnan(coordinates)
-            targets[gaps] = weights[gaps] = 0
+        if self.distance.skip_missing:
+            is_missing = np.isnan(coordinates)
+            targets[is_missing] = weights[is_missing] = 0
         return Probes(targets, weights, subsets, packed), tiles, lists

@@ -157,9 +157,9 @@ def _widest(
         first = start + pair * half // _SAMPLE
         a, b = coordinates[order[first]], coordinates[order[first + half]]
         for j in range(len(spreads)):
-            gap = abs(a[j] - b[j])
-            gap = steps[j] if (steps[j] > 0) & (gap > 0) else gap
-            spreads[j] += gap * gap if gap > 0 else np.float32(0)
+            difference = abs(a[j] - b[j])
+            difference = steps[j] if (steps[j] > 0) & (difference > 0) else difference
+            spreads[j] += difference * difference if difference > 0 else np.float32(0)
     widest = 0
     for j in range(len(spreads)):
         if spreads[j] > spreads[widest]:
@@ -174,17 +174,17 @@ def _cut(
     """Partition the node's points on `column`. Return where the right child starts, and its value.
 
     The mean falls between categories and peels off outliers, where the median would do neither.
-    Rows with a gap go to a child of their own, because a gap makes a box unbounded.
+    Rows with a missing value go to a child of their own, because it makes a box unbounded.
     """
-    total, n_gaps = 0.0, 0
+    total, n_missing = 0.0, 0
     for i in range(start, stop):
         value = coordinates[order[i], column]
-        is_gap = math.isnan(value)
-        keys[i] = math.inf if is_gap else value
-        total += 0.0 if is_gap else value
-        n_gaps += is_gap
+        is_missing = math.isnan(value)
+        keys[i] = math.inf if is_missing else value
+        total += 0.0 if is_missing else value
+        n_missing += is_missing
     size = stop - start
-    pivot = math.inf if n_gaps >= WIDTH // 2 else total / (size - n_gaps)
+    pivot = math.inf if n_missing >= WIDTH // 2 else total / (size - n_missing)
     earliest, latest = start + WIDTH // 2, stop - WIDTH // 2
     if size <= _PACKED:
         n_leaves = (size + WIDTH - 1) // WIDTH
@@ -221,7 +221,7 @@ def _fill(
 ) -> None:
     """Overwrite `tiles` with each leaf's points and `boxes` with each node's bounds.
 
-    A row with a gap may match any value there, so its box spans that whole column.
+    A row with a missing value may match any value there, so its box spans that whole column.
     """
     for node in range(len(nodes) - 1, -1, -1):
         start, left, tile = nodes[node, START], nodes[node, LEFT], tiles[nodes[node, TILE]]

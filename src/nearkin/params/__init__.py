@@ -1,1 +1,1 @@
-"""Validated settings, which every door builds alike."""
+"""Validated settings, which every interface builds alike."""

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from nearkin.base.errors import InputError
 from nearkin.params.choices import Task
 from nearkin.params.fields import Section, Text, Texts, Whole
+from nearkin.params.keys import Key, SettingError
 
 # Words for the marks that YAML and shells make awkward to write.
 MARKS = {"point": ".", "comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|"}
@@ -24,8 +24,8 @@ def _as_word(value: Any) -> Any:
 
 def _separator(value: str) -> str:
     if value not in MARKS and not (len(value) == 1 and value.isascii() and value not in '"\r\n\0'):
-        raise InputError(
-            f"load.separator is {value!r}, but it should be one character, or tab, or space."
+        raise SettingError(
+            Key.SEPARATOR, f"is {value!r}, but it should be one character, or tab, or space."
         )
     return value
 
@@ -35,8 +35,8 @@ def _encoding(value: str) -> str:
         "".encode(value)
         return codecs.lookup(value).name
     except (LookupError, ValueError):
-        raise InputError(
-            f"load.encoding is {value!r}, but it should name an encoding, such as cp1251."
+        raise SettingError(
+            Key.ENCODING, f"is {value!r}, but it should name an encoding, such as cp1251."
         ) from None
 
 
@@ -58,7 +58,7 @@ class LoadParams(FileParams):
     drop: Texts = ()
     keep: Texts = ()
     categorical: Texts = ()
-    # Values that stand for a gap, and words that do not although they often would.
+    # Values that stand for a missing value, and words that do not although they often would.
     missing: Words = ()
     not_missing: Words = ()
     percent: Percent = "fraction"

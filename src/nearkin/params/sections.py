@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from nearkin.base.errors import InputError
 from nearkin.base.scores import SCORES
 from nearkin.params.choices import VARIANTS, WEIGHTINGS, DistanceName, Rule, ScaleMethod, Ties
 from nearkin.params.fields import ColumnOrNot, Section, Several, Texts, Whole, one_of
+from nearkin.params.keys import Key, SettingError
 from nearkin.params.load import LoadParams
 
 MAX_K = 10_000
@@ -43,9 +43,10 @@ class SplitParams(Section):
     @model_validator(mode="after")
     def _whole_repeats(self) -> Self:
         if self.method == "kfold" and self.n_splits % self.n_folds:
-            raise InputError(
-                f"split.n_splits is {self.n_splits}, but kfold makes {self.n_folds} splits in each "
-                f"repeat. Set it to a multiple of split.n_folds, such as {2 * self.n_folds}."
+            raise SettingError(
+                Key.N_SPLITS,
+                f"is {self.n_splits}, but kfold makes {self.n_folds} splits in each "
+                f"repeat. Set it to a multiple of {Key.N_FOLDS}, such as {2 * self.n_folds}.",
             )
         return self
 
@@ -66,9 +67,10 @@ class SweepParams(Section):
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.k_max and self.k_min > self.k_max:
-            raise InputError(
-                f"sweep.k_min is {self.k_min}, above sweep.k_max, which is {self.k_max}. "
-                "Lower the first or raise the second."
+            raise SettingError(
+                Key.K_MIN,
+                f"is {self.k_min}, above {Key.K_MAX}, which is {self.k_max}. "
+                "Lower the first or raise the second.",
             )
         return self
 

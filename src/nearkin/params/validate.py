@@ -6,38 +6,35 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from nearkin.base.errors import InputError, renamed, suggestion
+from nearkin.base.errors import InputError, suggestion
 from nearkin.params.fields import Section
+from nearkin.params.keys import Key, SettingError, Settings
 from nearkin.params.sections import Params
 
 S = TypeVar("S", bound=Section)
 
 
-def validated(model: type[S], values: Any, names: Mapping[str, str] | None = None) -> S:
-    """Build `model` from `values`, or raise the first fault as a sentence.
-
-    `names` maps a key such as "sweep.k_max" to what the caller's user knows it as.
-    """
+def validated(model: type[S], values: Any) -> S:
+    """Build `model` from `values`, or raise the first fault as a sentence."""
     try:
         return model.model_validate(values)
     except ValidationError as error:
         # A mistyped key also shows up as a missing one, and the typo is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(_sentence(model, fault, names or {})) from None
+        raise _error(model, fault) from None
 
 
-def params_from_arguments(arguments: Mapping[str, tuple[str, Any]]) -> Params:
-    """Build params from a caller's arguments, each given as {key: (its own name, value)}."""
+def params_from(settings: Settings) -> Params:
+    """Return the params that have these settings, and the defaults of the others."""
     sections: dict[str, dict[str, Any]] = {"load": {"path": "", "target": None}}
-    for key, (_, value) in arguments.items():
-        section, field = key.split(".")
-        sections.setdefault(section, {})[field] = value
-    return validated(Params, sections, {key: name for key, (name, _) in arguments.items()})
+    for key, value in settings.items():
+        sections.setdefault(key.section, {})[key.field] = value
+    return validated(Params, sections)
 
 
-def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str, str]) -> str:
+def _error(model: type[Section], fault: Mapping[str, Any]) -> InputError:
     if isinstance(cause := fault.get("ctx", {}).get("error"), InputError):
-        return renamed(str(cause), names)
+        return cause
     keys: list[str] = []
     known: Mapping[str, Any] = model.model_fields
     for part in fault["loc"]:
@@ -47,11 +44,11 @@ def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str
         known = getattr(known[part].annotation, "model_fields", {})
     if fault["type"] in ("extra_forbidden", "invalid_key"):
         typo = str(fault["loc"][-1])
-        return f"{'.'.join([*keys, typo])} is not a setting. {suggestion(typo, known)}"
-    key = ".".join(keys) or "params.yaml"
-    key = names.get(key, key)
+        return InputError(f"{'.'.join([*keys, typo])} is not a setting. {suggestion(typo, known)}")
+    name = ".".join(keys) or "params.yaml"
+    key = Key.find(name)
     if fault["type"] == "missing":
-        return f"{key} is missing. Add it to params.yaml."
+        return InputError(f"{name} is missing. Add it to params.yaml.")
     demand = {
         "model_type": "should hold `key: value` lines",
         "too_short": "should list at least one value",
@@ -62,9 +59,10 @@ def _sentence(model: type[Section], fault: Mapping[str, Any], names: Mapping[str
         "float_parsing": "should be a number",
         "bool_parsing": "should be true or false",
     }.get(fault["type"], fault["msg"].removeprefix("Input ").removeprefix("Value error, "))
-    if key.endswith(("class_weight", "class-weight")):
+    if key is Key.CLASS_WEIGHT:
         demand = "should be balanced, or give classes a cost above 0, as in {Yes: 5}"
-    return f"{key} is {_as_written(fault['input'])[:60]}, but it {demand}."
+    problem = f"is {_as_written(fault['input'])[:60]}, but it {demand}."
+    return SettingError(key, problem) if key else InputError(f"{name} {problem}")
 
 
 def _as_written(value: Any) -> str:

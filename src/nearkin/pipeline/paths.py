@@ -7,9 +7,10 @@ PARAMS = Path("params.yaml")
 STAMP = Path("nearkin.version")
 
 _DERIVED = Path("data/derived")
-TABLE = _DERIVED / "table.npz"
+TABLE = _DERIVED / "table.parquet"
+ABOUT = _DERIVED / "about.npz"
 COLUMNS = _DERIVED / "columns.csv"
-SCALED = _DERIVED / "scaled.npz"
+FACTORS = _DERIVED / "factors.npz"
 SCALER = _DERIVED / "scaler.json"
 ENCODED = _DERIVED / "encoded.npz"
 MAPPING = _DERIVED / "mapping.json"

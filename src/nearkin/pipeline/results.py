@@ -1,24 +1,10 @@
-"""Gather a finished sweep for the evaluate stage, and write what that stage finds."""
-
-from typing import Any
+"""Write what the evaluate stage finds."""
 
 from nearkin.evaluation import outputs
 from nearkin.evaluation.evaluate import Evaluation
-from nearkin.evaluation.validation import Swept
-from nearkin.features.dataset import Dataset
+from nearkin.files.write import write_columns
 from nearkin.model.file import save_model
 from nearkin.pipeline import paths
-from nearkin.pipeline.store import read_kept
-from nearkin.selection.plan import with_costs
-from nearkin.selection.splits import Splits
-from nearkin.selection.tallies import Tallies
-from nearkin.tables.table import Table
-from nearkin.tables.write import write_columns
-
-
-def read_swept(table: Table, class_weight: Any) -> Swept:
-    dataset, plan = with_costs(Dataset.of(table), class_weight), Tallies.read(paths.TALLIES).plan
-    return Swept(dataset, Splits.read(paths.SPLITS), plan, read_kept())
 
 
 def write_evaluation(evaluation: Evaluation) -> None:

@@ -33,8 +33,8 @@ def stage_params(*tracked: str) -> Iterator[Params]:
 
 
 def _state(params: Params, tracked: tuple[str, ...]) -> list[object]:
-    files = [params.load.path] * ("load" in tracked) + [*params.test.files] * ("test" in tracked)
-    stats = [Path(name).stat() for name in files]
+    files = {"load": [params.load.path], "test": params.test.files}
+    stats = [Path(name).stat() for key in tracked for name in files.get(key, ())]
     return [attrgetter(key)(params) for key in tracked] + [
         (s.st_size, s.st_mtime_ns) for s in stats
     ]

@@ -23,9 +23,9 @@ def ladder(outcome: Outcome) -> Figure:
     names, values = list(outcome.ladder), np.array(list(outcome.ladder.values()))
     subtitle = f"mean {words} over the splits; {'lower' if score.is_loss else 'higher'} is better"
     figure = new_figure("What the neighbours add", subtitle, height=1.0 + 0.36 * len(names))
-    rivals = (GUESS, LAST_TIME, TREND)
-    colors = [_GRAY if name in rivals else ORANGE if name == winner else BLUE for name in names]
-    # Dots, since bars would have to start at zero, and so hide the gap between 94% and 97%.
+    baselines = (GUESS, LAST_TIME, TREND)
+    colors = [_GRAY if name in baselines else ORANGE if name == winner else BLUE for name in names]
+    # Dots, since bars would have to start at zero, and so hide the step between 94% and 97%.
     axes, reach = figure.subplots(), np.ptp(values) or abs(values[0]) or 1
     axes.scatter(values, range(len(names)), 130, colors, zorder=3)
     for row, value in enumerate(values):

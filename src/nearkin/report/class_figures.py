@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 
-from nearkin.evaluation.findings import MOST_NAMED, Portrait, level_step
+from nearkin.data.feature import Feature
+from nearkin.evaluation.findings import MOST_NAMED, PlotSample, level_step
 from nearkin.report.style import CENTERED, new_figure, shown, styled
-from nearkin.tables.feature import Feature
 
 # Okabe and Ito's colors, which people with any common color vision can tell apart.
 _FEW_COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#444444"]
@@ -21,17 +21,17 @@ _REGIONS = {"classes": "Decision regions", "numbers": "Predicted bands"}
 
 @styled
 def scatter_3d(
-    portrait: Portrait, features: Sequence[Feature], classes: Sequence[str], task: str
+    plot_sample: PlotSample, features: Sequence[Feature], classes: Sequence[str], task: str
 ) -> Figure:
     """Draw the sample in up to three scaled columns."""
-    names, labels = shown((_title(features[j]) for j in portrait.columns), 32), shown(classes)
-    subtitle = f"{len(portrait.labels):,} rows, in the columns that tell most"
+    names, labels = shown((_title(features[j]) for j in plot_sample.columns), 32), shown(classes)
+    subtitle = f"{len(plot_sample.labels):,} rows, in the columns that tell most"
     figure = new_figure(f"The {_KINDS[task]} in the scaled features", subtitle, 7, 5.2)
-    colors = _colors(portrait, task)
+    colors = _colors(plot_sample, task)
     axes: Any = figure.add_subplot(projection="3d")
-    points = np.zeros((len(portrait.labels), 3))
-    points[:, : len(names)] = _spread_out(portrait.scaled)
-    _draw_classes(figure, axes, points, portrait, labels, colors)
+    points = np.zeros((len(plot_sample.labels), 3))
+    points[:, : len(names)] = _spread_out(plot_sample.scaled)
+    _draw_classes(figure, axes, points, plot_sample, labels, colors)
     for axis, name in zip((axes.xaxis, axes.yaxis, axes.zaxis), [*names, "", ""], strict=False):
         axis.set_label_text(name)
         axis.set_major_locator(mpl.ticker.MaxNLocator(4) if name else mpl.ticker.NullLocator())
@@ -44,47 +44,47 @@ def scatter_3d(
 
 @styled
 def regions(
-    portrait: Portrait, features: Sequence[Feature], classes: Sequence[str], k: int, task: str
+    plot_sample: PlotSample, features: Sequence[Feature], classes: Sequence[str], k: int, task: str
 ) -> Figure:
     """Draw the class that two columns alone would predict, under the sample's rows."""
-    pair = [features[j] for j in portrait.columns[:2]]
+    pair = [features[j] for j in plot_sample.columns[:2]]
     names, labels = shown(map(_title, pair), 48), shown(classes)
     ticks = [shown(f.categories, 14) if len(f.categories) <= MOST_NAMED else [] for f in pair]
     which = "these two columns" if len(pair) > 1 else "this column"
-    subtitle = f"what {len(portrait.labels):,} rows would predict from {which} alone"
+    subtitle = f"what {len(plot_sample.labels):,} rows would predict from {which} alone"
     figure = new_figure(f"{_REGIONS[task]} at k = {k}", subtitle, 7, 4.8)
     axes = figure.subplots()
-    present, colors = np.unique(portrait.labels), _colors(portrait, task)
+    present, colors = np.unique(plot_sample.labels), _colors(plot_sample, task)
     tints = 0.28 * colors[:, :3] + 0.72
     axes.imshow(
-        tints[np.searchsorted(present, portrait.regions).clip(max=len(present) - 1)],
+        tints[np.searchsorted(present, plot_sample.regions).clip(max=len(present) - 1)],
         origin="lower",
-        extent=tuple(portrait.limits.ravel()),
+        extent=tuple(plot_sample.limits.ravel()),
         aspect="auto",
         interpolation="nearest",
     )
 
-    points = np.random.default_rng(1).uniform(0.15, 0.85, (len(portrait.labels), 2))
-    points[:, : len(pair)] = _spread_out(portrait.values[:, :2])
+    points = np.random.default_rng(1).uniform(0.15, 0.85, (len(plot_sample.labels), 2))
+    points[:, : len(pair)] = _spread_out(plot_sample.values[:, :2])
     axes.yaxis.set_visible(len(pair) > 1)
     for j, (axis, feature) in enumerate(zip((axes.xaxis, axes.yaxis), pair, strict=False)):
         axis.set_label_text(names[j])
         if not feature.is_number:
             axis.set_ticks(range(len(ticks[j])), ticks[j], rotation=30 * (j == 0))
-    _draw_classes(figure, axes, points, portrait, labels, colors)
+    _draw_classes(figure, axes, points, plot_sample, labels, colors)
     if len(present) > len(_FEW_COLORS):
-        _name_regions(axes, portrait, labels)
-    axes.set(xlim=portrait.limits[0], ylim=portrait.limits[1])
+        _name_regions(axes, plot_sample, labels)
+    axes.set(xlim=plot_sample.limits[0], ylim=plot_sample.limits[1])
     return figure
 
 
-def _name_regions(axes: Any, portrait: Portrait, names: Sequence[str]) -> None:
+def _name_regions(axes: Any, plot_sample: PlotSample, names: Sequence[str]) -> None:
     """Write each class's name inside its region, since so many tints cannot be told apart."""
-    for label in np.unique(portrait.regions):
-        cells = np.argwhere(portrait.regions == label)
-        if len(cells) > portrait.regions.size / 100:
+    for label in np.unique(plot_sample.regions):
+        cells = np.argwhere(plot_sample.regions == label)
+        if len(cells) > plot_sample.regions.size / 100:
             middle = cells[abs(cells - np.median(cells, axis=0)).sum(axis=1).argmin()]
-            y, x = np.clip((middle + 0.5) / portrait.regions.shape, 0.03, 0.97)
+            y, x = np.clip((middle + 0.5) / plot_sample.regions.shape, 0.03, 0.97)
             box = {"facecolor": "white", "alpha": 0.8, "pad": 1.5, "lw": 0}
             axes.text(x, y, names[label], size=8, bbox=box, transform=axes.transAxes, **CENTERED)
 
@@ -103,16 +103,16 @@ def _draw_classes(
     figure: Figure,
     axes: Any,
     points: np.ndarray,
-    portrait: Portrait,
+    plot_sample: PlotSample,
     names: Sequence[str],
     colors: np.ndarray,
 ) -> None:
-    present = np.unique(portrait.labels)
+    present = np.unique(plot_sample.labels)
     size = 5.5 if len(points) <= 400 else 3.6
     handles = []
     for number, (label, color) in enumerate(zip(present, colors, strict=True)):
         handles += axes.plot(
-            *points[portrait.labels == label].T,
+            *points[plot_sample.labels == label].T,
             _MARKERS[number % len(_MARKERS)],
             color=color,
             ms=size,
@@ -131,8 +131,8 @@ def _draw_classes(
     )
 
 
-def _colors(portrait: Portrait, task: str) -> np.ndarray:
-    n_classes = len(np.unique(portrait.labels))
+def _colors(plot_sample: PlotSample, task: str) -> np.ndarray:
+    n_classes = len(np.unique(plot_sample.labels))
     if task == "numbers":  # Bands have an order.
         return mpl.colormaps["viridis"](np.linspace(0, 0.9, n_classes))
     if n_classes <= len(_FEW_COLORS):

@@ -1,5 +1,6 @@
 """Draw all of a report's figures."""
 
+from nearkin.data.table import Table
 from nearkin.evaluation.findings import Findings
 from nearkin.params.choices import VARIANTS
 from nearkin.report.bar_figures import feature_bars, ladder
@@ -10,7 +11,6 @@ from nearkin.report.score_figures import comparison, heatmap, k_curve
 from nearkin.report.style import png
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.tallies import Tallies
-from nearkin.tables.table import Table
 
 
 def draw_figures(
@@ -27,8 +27,8 @@ def draw_figures(
         "predictions": chart_figure(findings.charts, k),
         "confusion_best_k": confusion(findings.best_confusion, classes, k, task),
         "confusion_fixed_k": confusion(findings.fixed_confusion, classes, findings.fixed_k, task),
-        "scatter_3d": scatter_3d(findings.portrait, features, classes, task),
-        "regions": regions(findings.portrait, features, classes, k, task),
+        "scatter_3d": scatter_3d(findings.plot_sample, features, classes, task),
+        "regions": regions(findings.plot_sample, features, classes, k, task),
     }
     if len(tallies.plan.candidates) > 1:
         figures["comparison"] = comparison(tallies, outcome)

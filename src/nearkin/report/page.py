@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from nearkin.base.atomic import write_bytes, write_text
 from nearkin.base.errors import count
-from nearkin.base.files import write_bytes, write_text
 from nearkin.base.scores import amount, percent
 from nearkin.base.version import __version__
+from nearkin.data.table import Table
 from nearkin.evaluation.findings import Findings, class_scores
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Params
@@ -22,7 +23,6 @@ from nearkin.selection.choose import pick
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
 from nearkin.selection.tallies import Tallies
-from nearkin.tables.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -57,12 +57,12 @@ def variant_sentence(outcome: Outcome) -> str:
     own = others.pop(winner)
     if not others:
         return ""
-    rival = (
+    other = (
         "plain" if "plain" in others else max(others, key=lambda n: float(score.merit(others[n])))
     )
     text = (
         f"The {winner} variant won, in which {_VARIANT_WORDS[winner]}. Its {score_words(outcome)} "
-        f"is {score.text(own)}, against {score.text(others[rival])} for the {rival} one."
+        f"is {score.text(own)}, against {score.text(others[other])} for the {other} one."
     )
     if TREND in outcome.ladder and score.merit(own - outcome.ladder[TREND]) <= 0:
         text += (
@@ -98,7 +98,7 @@ def candidate_labels(plan: Plan) -> list[str]:
     names = [candidate.names for candidate in plan.candidates]
     if len(names) == len(plan.variants):
         return plan.variants
-    skipped = ["variant"] * (len(plan.variants) == 1)
+    skipped = ["variant"] if len(plan.variants) == 1 else []
     return [" ".join(v for key, v in each.items() if key not in skipped) for each in names]
 
 

@@ -1,1 +1,1 @@
-"""Splits, the sweep, scores, and the rules that pick k."""
+"""The sweep, its scores, and the rules that pick k."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from nearkin.base.scores import Score
-from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import Tallies
+from nearkin.splits.splits import Splits
 
 # Means this close, in relative terms, are equal: they differ by rounding alone.
 _NOISE = 1e-12
@@ -23,10 +23,19 @@ class Choice:
     plateau: np.ndarray  # (n_ks,) bool: within one error of the best, for the same candidate
 
 
-def choose(tallies: Tallies, splits: Splits, score: Score, rule: str) -> Choice:
-    merits = score.merit(tallies.scores(score))
+def mean_by_candidate(tallies: Tallies, score: Score) -> "pd.Series[float]":
+    """Return the mean score over the splits, by k and candidate. Errors are negated."""
+    means = _levelled(score.merit(tallies.scores(score)).mean(axis=0))
+    names = [tallies.plan.ks, range(len(tallies.plan.candidates))]
+    return pd.Series(means.T.ravel(), pd.MultiIndex.from_product(names, names=["k", "candidate"]))
+
+
+def choose(
+    tallies: Tallies, splits: Splits, score: Score, rule: str, best_k: int, candidate: int
+) -> Choice:
+    """Apply the rule, given the k and the candidate that have the best mean."""
+    merits, top = score.merit(tallies.scores(score)), tallies.plan.ks.index(best_k)
     means = merits.mean(axis=0)
-    candidate, top = map(int, pick(means))
     if len(merits) > 1:
         # Splits share training rows, so their scores are not independent, and more splits
         # never shrink the error to nothing (Nadeau and Bengio, 2003).
@@ -35,11 +44,11 @@ def choose(tallies: Tallies, splits: Splits, score: Score, rule: str) -> Choice:
     elif score.is_percent:
         error = _binomial_error(tallies.by_split[score.tally][0, candidate, top], score)
     else:
-        error = _jackknife_error(tallies.by_bundle[score.tally][:, candidate, top], score)
-    margin = error if rule == "one_std_err" else None
-    k = top if margin is None else int(pick(means, margin)[1])
+        error = _jackknife_error(tallies.by_block[score.tally][:, candidate, top], score)
     plateau = means[candidate] >= _blurred(means[candidate, top]) - error
-    return Choice(candidate, k, error, margin, plateau)
+    if rule == "one_std_err":
+        return Choice(candidate, int(np.flatnonzero(plateau)[-1]), error, error, plateau)
+    return Choice(candidate, top, error, None, plateau)
 
 
 def pick(means: np.ndarray, margin: float | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -49,14 +58,19 @@ def pick(means: np.ndarray, margin: float | None = None) -> tuple[np.ndarray, np
     largest k of that candidate that comes within the margin is taken instead.
     """
     *others, n_candidates, n_ks = means.shape
-    enough = _blurred(means.max(axis=(-2, -1), keepdims=True))
-    by_k = np.minimum(means, enough).swapaxes(-2, -1).reshape(-1, n_ks * n_candidates)
-    best = pd.DataFrame(by_k.T, copy=False).idxmax().to_numpy()
-    k, candidate = np.divmod(best.reshape(others), n_candidates)
+    levelled = _levelled(means)
+    by_k = levelled.swapaxes(-2, -1).reshape(*others, n_ks * n_candidates)
+    k, candidate = np.divmod(by_k.argmax(axis=-1), n_candidates)
     if margin is not None:
-        near = np.take_along_axis(means >= enough - margin, candidate[..., None, None], axis=-2)
-        k = n_ks - 1 - near[..., 0, ::-1].argmax(axis=-1)
+        is_near = means >= levelled.max(axis=(-2, -1), keepdims=True) - margin
+        own = np.take_along_axis(is_near, np.expand_dims(candidate, (-2, -1)), axis=-2)
+        k = n_ks - 1 - own[..., 0, ::-1].argmax(axis=-1)
     return candidate, k
+
+
+def _levelled(means: np.ndarray) -> np.ndarray:
+    """Make equal the means that differ from the highest by rounding alone."""
+    return np.minimum(means, _blurred(means.max(axis=(-2, -1), keepdims=True)))
 
 
 def _blurred(highest: np.ndarray) -> np.ndarray:
@@ -74,6 +88,6 @@ def _binomial_error(tallies: np.ndarray, score: Score) -> float:
     return math.sqrt((recalls * (1 - recalls) / sizes).sum()) / len(sizes)
 
 
-def _jackknife_error(by_bundle: np.ndarray, score: Score) -> float:
-    without_each = score.of(by_bundle.sum(axis=0) - by_bundle)
-    return math.sqrt(without_each.var() * (len(by_bundle) - 1))
+def _jackknife_error(by_block: np.ndarray, score: Score) -> float:
+    without_each = score.of(by_block.sum(axis=0) - by_block)
+    return math.sqrt(without_each.var() * (len(by_block) - 1))

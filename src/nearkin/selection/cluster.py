@@ -10,7 +10,7 @@ from typing import Any
 from nearkin.base.errors import InputError, listing
 from nearkin.base.version import build_id
 from nearkin.neighbors.threads import Threads
-from nearkin.selection.jobs import Job, Piece
+from nearkin.selection.jobs import Job, TaskResult
 
 _PATIENCE = 3  # seconds
 # Dask spends many milliseconds on each of its tasks, so a worker's thread gets ours in about
@@ -20,8 +20,8 @@ _TURNS = 50
 _BUILD = build_id()
 
 
-def run_on_cluster(job: Job, address: str) -> Iterator[list[Piece]]:
-    """Yield each task's pieces, in order. Dask runs a dead worker's tasks elsewhere."""
+def run_on_cluster(job: Job, address: str) -> Iterator[TaskResult]:
+    """Yield each task's result, in order. Dask runs a dead worker's tasks elsewhere."""
     try:
         import distributed
     except ImportError:
@@ -67,7 +67,7 @@ def _without_dask_logs() -> Iterator[None]:
         logger.disabled = was_disabled
 
 
-def _run(tasks: list[Any], job: Job, build: str) -> list[list[Piece]]:
+def _run(tasks: list[Any], job: Job, build: str) -> list[TaskResult]:
     if build != _BUILD:  # A worker that joined after the check.
         raise InputError(_mismatch([_BUILD], build))
     # Dask already runs as many tasks at once as the worker has threads.

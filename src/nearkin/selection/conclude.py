@@ -5,51 +5,54 @@ import math
 import numpy as np
 
 from nearkin.base.scores import SCORES, Score, tidy
-from nearkin.features.dataset import Dataset
+from nearkin.data.classes import Classes
+from nearkin.data.dataset import Dataset
 from nearkin.params.sections import SelectParams
-from nearkin.selection.choose import choose, pick
+from nearkin.selection.choose import Choice, pick
 from nearkin.selection.estimate import estimate, expected_mix
 from nearkin.selection.outcome import Costs, Outcome, harder_baseline
-from nearkin.selection.splits import Splits
 from nearkin.selection.tallies import GUESS, Tallies
-from nearkin.tables.target import Classes
+from nearkin.splits.splits import Splits
 
 
-def conclude(dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectParams) -> Outcome:
+def conclude(
+    dataset: Dataset, splits: Splits, tallies: Tallies, params: SelectParams, choice: Choice
+) -> Outcome:
     target, plan = dataset.target, tallies.plan
     score = target.score(params.score)
-    choice = choose(tallies, splits, score, params.rule)
 
     def mean_of(score: Score) -> float:
         return _mean(score.of(tallies.by_split[score.tally][:, choice.candidate, choice.k]))
 
-    def rivals_by(score: Score) -> dict[str, float]:
-        means = map(_mean, score.of(tallies.of_rivals[score.tally])[..., 0].T)
-        return dict(zip(tallies.rivals, means, strict=True))
+    def baselines_by(score: Score) -> dict[str, float]:
+        means = map(_mean, score.of(tallies.of_baselines[score.tally])[..., 0].T)
+        return dict(zip(tallies.baselines, means, strict=True))
 
     mix = (
         expected_mix(tallies.by_split[score.tally], target.strata) if score.pools_classes else None
     )
     if mix is not None and dataset.times is not None:  # Such splits are not stratified.
         mix = np.ones_like(mix)
-    by_bundle = tallies.by_bundle[score.tally]
-    expected = estimate(by_bundle, score, choice.margin, splits.n_validated_units, mix)
+    by_block = tallies.by_block[score.tally]
+    expected = estimate(by_block, score, choice.margin, splits.n_validated_units, mix)
 
-    ladder, means = rivals_by(score), tallies.scores(score).mean(axis=0)
+    ladder, means = baselines_by(score), tallies.scores(score).mean(axis=0)
     for variant in plan.variants:
         own = means[[candidate.variant == variant for candidate in plan.candidates]]
         ladder[variant] = tidy(own[pick(score.merit(own))])
     baseline = harder_baseline(ladder, score)
 
     # The estimate pools the splits, and a root of pooled errors exceeds the mean of their roots.
-    pooled = tallies.of_rivals[score.tally][:, tallies.rivals.index(baseline), 0].sum(axis=0)
+    pooled = tallies.of_baselines[score.tally][:, tallies.baselines.index(baseline), 0].sum(axis=0)
     to_beat = tidy(float(score.of(pooled))) if score.tally == "errors" else ladder[baseline]
 
     costs = None
-    if isinstance(target, Classes) and target.costs:
+    if target.costs:
         accuracy = SCORES["accuracy"]
         right = expected.value if score is accuracy else mean_of(accuracy)
-        costs = _costs(target.take(splits.validations[0]), right, rivals_by(accuracy)[GUESS])
+        costs = _costs(
+            target.classes.take(splits.validations[0]), right, baselines_by(accuracy)[GUESS]
+        )
     return Outcome(
         task=target.task,
         candidate=plan.candidates[choice.candidate],

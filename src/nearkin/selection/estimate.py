@@ -14,7 +14,7 @@ from nearkin.base.scores import Score
 from nearkin.selection.choose import pick
 
 _N_DRAWS = 1000
-_FEW_BUNDLES = 20
+_FEW_BLOCKS = 20
 _MOST_CELLS = 4_000_000
 
 
@@ -25,23 +25,23 @@ class Estimate(NamedTuple):
 
 
 def estimate(
-    by_bundle: np.ndarray, score: Score, margin: float | None, n_units: int, mix: np.ndarray | None
+    by_block: np.ndarray, score: Score, margin: float | None, n_units: int, mix: np.ndarray | None
 ) -> Estimate:
-    """Estimate the score from tallies by bundle, which cover `n_units` rows or groups.
+    """Estimate the score from tallies by bootstrap block, which cover `n_units` rows or groups.
 
     `mix`, for a score that pools the classes, says how much more of each to expect in new rows.
     """
-    as_new = by_bundle
+    as_new = by_block
     if mix is not None:
-        as_new = np.einsum("...ct,c->...t", by_bundle, mix)[..., None, :]
-        by_bundle = by_bundle.sum(axis=-2, keepdims=True)
-    n_bundles, shape = len(by_bundle), by_bundle.shape[1:]
-    flat = by_bundle.reshape(n_bundles, -1).astype(np.float64)
+        as_new = np.einsum("...ct,c->...t", by_block, mix)[..., None, :]
+        by_block = by_block.sum(axis=-2, keepdims=True)
+    n_blocks, shape = len(by_block), by_block.shape[1:]
+    flat = by_block.reshape(n_blocks, -1).astype(np.float64)
     rng = np.random.default_rng(0)
-    draws = rng.multinomial(n_bundles, np.full(n_bundles, 1 / n_bundles), _N_DRAWS)
+    draws = rng.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), _N_DRAWS)
     draws = draws[(draws == 0).any(axis=1)]
     if not len(draws):  # A single row was validated, and that says nothing.
-        scores = score.of(by_bundle[0])
+        scores = score.of(by_block[0])
         return Estimate(
             float(scores[pick(score.merit(scores))]), *np.nan_to_num(score.bounds).tolist()
         )
@@ -61,9 +61,11 @@ def estimate(
     value = (
         math.fsum(scores) / len(scores) if score.is_percent else float(score.of(left_out.sum(0)))
     )
-    if n_bundles < _FEW_BUNDLES:
-        # So few can be drawn in only a few ways. This is close to Student's t.
-        reach = (1.96 + 2.5 / (n_bundles - 1) + 8 / (n_bundles - 1) ** 3) * float(scores.std())
+    if n_blocks < _FEW_BLOCKS:
+        from scipy.special import stdtrit
+
+        # So few can be drawn in only a few ways, so Student's t bounds the interval too.
+        reach = float(stdtrit(n_blocks - 1, 0.975) * scores.std())
         least, most = score.bounds
         low, high = max(min(low, value - reach), least), min(max(high, value + reach), most)
     if score.bounds == (0, math.inf) and low > 0:

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nearkin.base.files import read_json, write_json
+from nearkin.base.atomic import read_json, write_json
 from nearkin.base.scores import SCORES, Score, tidy
 from nearkin.params.choices import Task
 from nearkin.params.fields import Section
@@ -19,7 +19,7 @@ class Costs(Section):
     expected: float
     baseline: float  # of the best fixed answer
     fixed_answer: str
-    # Of two classes, the costlier one to miss, and the chance above which it is predicted.
+    # Of two classes, the costlier one to miss, and the probability above which it is predicted.
     sought: str | None
     cutoff: float | None
 
@@ -38,7 +38,7 @@ class Outcome(Section):
     interval: tuple[float, float]
     baseline: float
     baseline_words: str
-    # The mean score of each rival, and of each variant at its best.
+    # The mean score of each baseline, and of each variant at its best.
     ladder: dict[str, float]
     costs: Costs | None
 

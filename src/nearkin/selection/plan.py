@@ -1,31 +1,30 @@
 """What a sweep compares, and whether the table allows it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
 
 from nearkin.base.errors import InputError, count
-from nearkin.base.scores import OF_CHANCES
-from nearkin.features.dataset import Dataset
+from nearkin.base.scores import OF_PROBABILITIES
+from nearkin.data.dataset import Dataset
+from nearkin.data.target import Target
 from nearkin.params.choices import VARIANTS
 from nearkin.params.fields import Section
+from nearkin.params.keys import Key
 from nearkin.params.sections import Candidate, Method, ModelSettings, Params, SweepParams
-from nearkin.selection.splits import Splits
-from nearkin.tables.target import Classes, Target
+from nearkin.splits.splits import LeaveOneOut, Splits
 
 MAX_PREDICTIONS = 2_000_000_000
 MAX_CLASSES = 5_000
 MAX_SCORES = 2_000_000
 MAX_TALLIES = 100_000_000
-# One split's chances, which a ranking score needs all at once.
-MAX_CHANCES = 100_000_000
+# One split's probabilities, which a ranking score needs all at once.
+MAX_PROBABILITIES = 100_000_000
 # The adjusted variant holds a trend for each row and class.
 MAX_TRENDS = 30_000_000
-# Leave-one-out, where each row or group left out needs a fit of its own.
-MAX_LEARNED_REFITS, MAX_REFITS_TIMES_ROWS = 1_000, 25_000_000
-# The estimate resamples at least this many bundles of rows, each with tallies of its own.
-MIN_BUNDLES = 50
+MAX_LEARNED_REFITS = 1_000  # in leave-one-out
+# The estimate resamples at least this many blocks of rows, each with tallies of its own.
+MIN_BLOCKS = 50
 _EVERY_K_UP_TO = 15
 
 
@@ -44,8 +43,18 @@ class Plan(Section):
         return any(VARIANTS[name].is_learned for name in self.variants)
 
     @property
-    def needs_chances(self) -> bool:
-        return any(tally in OF_CHANCES for tally in self.tallies)
+    def needs_probabilities(self) -> bool:
+        return any(tally in OF_PROBABILITIES for tally in self.tallies)
+
+    def shares_search(self, candidate: Candidate, dataset: Dataset, splits: Splits) -> bool:
+        """Tell whether one search can serve every split, which takes rows that all see alike."""
+        is_refitted = VARIANTS[candidate.variant].is_learned or candidate.distance == "cosine"
+        if is_refitted or dataset.has_missing:
+            return False
+        if isinstance(splits, LeaveOneOut):
+            return splits.groups is None
+        # Ranks are tallied a whole split at a time, and all the splits might not fit in memory.
+        return len(splits) > 1 and "ranks" not in self.tallies
 
     def only(self, candidate: Candidate, ks: Iterable[int]) -> "Plan":
         return self.model_copy(update={"candidates": (candidate,), "ks": tuple(sorted(set(ks)))})
@@ -59,11 +68,10 @@ def make_plan(
     splits: Splits,
     params: Params,
     ks: Iterable[int] = (),
-    k_name: str = "sweep.k_max",
 ) -> Plan:
     """Return the plan that `params` describe, or refuse it before any work is done.
 
-    `ks` take the place of the params' values of k. `k_name` is what the user calls the largest.
+    `ks` take the place of the params' values of k.
     """
     sweep = params.sweep
     variants = sweep.variants or [name for name in VARIANTS if not _bar(name, dataset, splits)]
@@ -91,7 +99,7 @@ def make_plan(
         ),
         tallies=tallies_for(dataset.target, params.select_k.score),
     )
-    _check(plan, dataset, splits, k_name)
+    _check(plan, dataset, splits, "The largest k" if ks else str(Key.K_MAX))
     return plan
 
 
@@ -105,19 +113,6 @@ def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> 
     return sorted(
         {f"Not every variant is tried: {_bar(name, dataset, splits)}" for name in omitted}
     )
-
-
-def with_costs(dataset: Dataset, class_weight: object) -> Dataset:
-    """Return the dataset with the costs in its target, if `class_weight` gives any."""
-    return replace(dataset, target=dataset.target.with_class_weight(class_weight))
-
-
-def check_refits(n_refits: int, n_rows: int) -> None:
-    if n_refits * n_rows > MAX_REFITS_TIMES_ROWS:
-        raise InputError(
-            f"leave_one_out would have to fit this table again {n_refits:,} times, and with "
-            f"{n_rows:,} rows the limit is {MAX_REFITS_TIMES_ROWS // n_rows:,}. Use kfold."
-        )
 
 
 def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> list[int]:
@@ -135,7 +130,7 @@ def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> l
 
 def _bar(variant: str, dataset: Dataset, splits: Splits) -> str:
     """Return why a variant cannot be swept on this table, if it cannot."""
-    n_refits = splits.n_validated_units if splits.leave_one_out else 0
+    n_refits = len(splits) if isinstance(splits, LeaveOneOut) else 0
     if VARIANTS[variant].is_learned and n_refits > MAX_LEARNED_REFITS:
         return (
             f"leave_one_out would have to learn a distance {n_refits:,} times, and the limit is "
@@ -166,22 +161,26 @@ def _check(plan: Plan, dataset: Dataset, splits: Splits, k_name: str) -> None:
             f"{k_name} is {plan.ks[-1]}, but {which} split trains on {count(fewest, 'row')}. "
             f"Lower it to {fewest} or less."
         )
-    rows, numbers = splits.validations
+    is_shared = all(plan.shares_search(each, dataset, splits) for each in plan.candidates)
+    if isinstance(splits, LeaveOneOut) and not is_shared:
+        splits.check_refits()
+    rows, numbers = splits.validations[0], splits.scored_in
+    n_scored = int(numbers.max()) + 1
     n_candidates = len(plan.ks) * len(plan.candidates)
     most = min(
         MAX_PREDICTIONS // len(rows),
-        MAX_SCORES // len(splits),
-        MAX_TALLIES // (max(len(splits), MIN_BUNDLES) * target.n_details),
+        MAX_SCORES // n_scored,
+        MAX_TALLIES // (max(n_scored, MIN_BLOCKS) * target.n_details),
     )
-    if plan.needs_chances:
-        most = min(most, MAX_CHANCES // (np.bincount(numbers).max() * target.n_details))
+    if plan.needs_probabilities:
+        most = min(most, MAX_PROBABILITIES // (np.bincount(numbers).max() * target.n_details))
     if n_candidates > most:
         raise InputError(
             f"The sweep has {n_candidates:,} candidates (values of k, times variants, distances "
             f"and weightings), but with these rows, classes and splits {most:,} would fit. "
             "Use a larger step between values of k, or fewer splits."
         )
-    if "ranks" in plan.tallies and isinstance(target, Classes):
+    if "ranks" in plan.tallies:
         n_pairs = np.unique(numbers * len(target.names) + target.values[rows])
         if np.bincount(n_pairs // len(target.names)).min() < 2:
             raise InputError(

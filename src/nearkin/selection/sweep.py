@@ -2,120 +2,90 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 
 import numpy as np
 
+from nearkin.base.arrays import in_order_of_appearance
 from nearkin.base.predictions import Predictions
-from nearkin.features.dataset import Dataset
-from nearkin.geometry.order import content_order
+from nearkin.data.dataset import Dataset
 from nearkin.neighbors.threads import Threads, with_progress
-from nearkin.selection.counter import Counter
-from nearkin.selection.jobs import Job, Piece, make_jobs
-from nearkin.selection.plan import MIN_BUNDLES, Plan
-from nearkin.selection.rivals import simple_rivals
-from nearkin.selection.splits import Splits
-from nearkin.selection.tallies import TREND, Tallies
-from nearkin.tables.links import in_order_of_appearance
+from nearkin.selection.baselines import simple_baselines
+from nearkin.selection.jobs import TaskResult, make_jobs
+from nearkin.selection.plan import MIN_BLOCKS, Plan
+from nearkin.selection.setup import SweepSetup
+from nearkin.selection.tallies import GUESS, TREND, Tallies
+from nearkin.selection.tallying import BUILDERS, tally_each
+from nearkin.splits.order import content_order
+from nearkin.splits.splits import Splits
 
-_MOST_BUNDLES, _N_RUNS = 1000, 20
+_MOST_BLOCKS, _N_RUNS = 1000, 20
 _USUAL_TALLIES = 2_000_000
 _MOST_KEPT_BYTES = 50_000_000
 
 
-def sweep(
-    dataset: Dataset,
-    splits: Splits,
-    plan: Plan,
-    keep: bool = False,
-    n_jobs: int | None = None,
-    scheduler: str | None = None,
-) -> tuple[Tallies, Predictions | None]:
+def sweep(setup: SweepSetup, keep: bool = False) -> tuple[Tallies, Predictions | None]:
     """Return the tallies, and if `keep` asks and they are few enough, all the predictions."""
-    truth, numbers = dataset.target.take(splits.validations[0]), splits.validations[1]
-    shape = (len(plan.candidates), len(numbers), len(plan.ks))
-    keep = keep and 8 * math.prod(shape) * (truth.n_details + 1) <= _MOST_KEPT_BYTES
-    # Leave-one-out's only split arrives in parts, and ranks need it whole.
-    if is_ranked_late := splits.leave_one_out and "ranks" in plan.tallies:
-        keep = True
-    kept = truth.empty_predictions(shape, detailed=True) if keep else None
-    binnings = [numbers, _bundles(dataset, splits, plan)]
-    counters = {kind: Counter(kind, truth, binnings, shape[::2]) for kind in plan.tallies}
-    rivals = simple_rivals(dataset, splits, plan.needs_chances)
+    dataset, splits, plan = setup.dataset, setup.splits, setup.plan
+    truth = dataset.target.take(splits.validations[0])
+    n_candidates, _, n_ks = shape = _shape(setup)
+    kept = None
+    if keep and 8 * math.prod(shape) * (truth.n_details + 1) <= _MOST_KEPT_BYTES:
+        kept = truth.empty_predictions(shape, detailed=True)
+    binnings = [splits.scored_in, _bootstrap_blocks(dataset, splits, plan)]
+    builders = {kind: BUILDERS[kind](truth, binnings, n_candidates, n_ks) for kind in plan.tallies}
+    baselines = simple_baselines(dataset, splits, plan.needs_probabilities)
 
-    def add(candidates: Iterable[int], validations: np.ndarray, predictions: Predictions) -> None:
-        for at, candidate in enumerate(candidates):
-            for counter in counters.values():
-                counter.add(candidate, validations, predictions.at(at))
+    for result in _run(setup, detailed=kept is not None or plan.needs_probabilities):
+        for candidate, predictions in result.by_candidate.items():
+            for builder in builders.values():
+                builder.add(candidate, result.validations, predictions)
+            if kept:
+                kept.put((candidate, result.validations), predictions)
+        if result.trend_alone:
+            if TREND not in baselines:  # A split in which nothing could be learned keeps the guess.
+                baselines[TREND] = baselines[GUESS].copy()
+            baselines[TREND].put(result.validations, result.trend_alone)
 
-    detailed = keep or plan.needs_chances
-    for candidates, at, predictions in _pieces(dataset, splits, plan, detailed, n_jobs, scheduler):
-        if not candidates:
-            if TREND not in rivals:
-                rivals[TREND] = Predictions(*map(np.array, next(iter(rivals.values()))))
-            chances = predictions.details[0, :, 0, : rivals[TREND].details.shape[-1]]
-            rivals[TREND].put(at, Predictions(predictions.values[0, :, 0], chances))
-            continue
-        if kept:
-            kept.put((np.array(candidates)[:, None], at), predictions)
-        if not is_ranked_late:
-            add(candidates, at, predictions)
-    everything = np.arange(len(numbers))
-    if kept and is_ranked_late:
-        add(range(shape[0]), everything, kept)
-
-    by_split, by_bundle, of_rivals = {}, {}, {}
-    for kind, counter in counters.items():
-        by_split[kind], by_bundle[kind] = counter.results()
-        counter = Counter(kind, truth, [numbers], (len(rivals), 1))
-        for rival, predictions in enumerate(rivals.values()):
-            counter.add(rival, everything, predictions.at((slice(None), None)))
-        [of_rivals[kind]] = counter.results()
-    return Tallies(plan, tuple(rivals), by_split, by_bundle, of_rivals), kept
+    by_split, by_block, of_baselines = {}, {}, {}
+    for kind, builder in builders.items():
+        by_split[kind], by_block[kind] = builder.results()
+        of_baselines[kind] = tally_each(kind, truth, splits.scored_in, list(baselines.values()))
+    return Tallies(plan, tuple(baselines), by_split, by_block, of_baselines), kept
 
 
-def predict_validations(
-    dataset: Dataset,
-    splits: Splits,
-    plan: Plan,
-    n_jobs: int | None = None,
-    scheduler: str | None = None,
-) -> Predictions:
+def predict_validations(setup: SweepSetup) -> Predictions:
     """Return every prediction (n_candidates, n_validations, n_ks), with its details."""
-    shape = (len(plan.candidates), len(splits.validations[0]), len(plan.ks))
-    result = dataset.target.empty_predictions(shape, detailed=True)
-    for candidates, at, predictions in _pieces(dataset, splits, plan, True, n_jobs, scheduler):
-        if candidates:
-            result.put((np.array(candidates)[:, None], at), predictions)
-    return result
+    everything = setup.dataset.target.empty_predictions(_shape(setup), detailed=True)
+    for result in _run(setup, detailed=True):
+        for candidate, predictions in result.by_candidate.items():
+            everything.put((candidate, result.validations), predictions)
+    return everything
 
 
-def _pieces(
-    dataset: Dataset,
-    splits: Splits,
-    plan: Plan,
-    detailed: bool,
-    n_jobs: int | None,
-    scheduler: str | None,
-) -> Iterator[Piece]:
-    """Yield the pieces in the order of their tasks, so that sums never depend on timing."""
+def _shape(setup: SweepSetup) -> tuple[int, int, int]:
+    return len(setup.plan.candidates), len(setup.splits.validations[0]), len(setup.plan.ks)
 
-    def run(job: Job) -> Iterator[list[Piece]]:
-        if address := scheduler or os.environ.get("NEARKIN_SCHEDULER"):
+
+def _run(setup: SweepSetup, detailed: bool) -> Iterator[TaskResult]:
+    """Yield the results in the order of their tasks, so that sums never depend on timing."""
+    address = setup.workers.scheduler or os.environ.get("NEARKIN_SCHEDULER")
+    jobs = make_jobs(setup, detailed)
+    while jobs:
+        job = jobs.pop(0)  # A finished job's index is freed before the next is built.
+        if address:
             from nearkin.selection.cluster import run_on_cluster
 
-            return run_on_cluster(job, address)
-        return job.run_all(Threads(n_jobs))
+            results = run_on_cluster(job, address)
+        else:
+            results = job.run_all(Threads(setup.workers.n_jobs))
+        yield from with_progress(results, len(job.tasks), job.title)
 
-    for job in make_jobs(dataset, splits, plan, detailed):
-        yield from chain.from_iterable(with_progress(run(job), len(job.tasks), job.title))
 
+def _bootstrap_blocks(dataset: Dataset, splits: Splits, plan: Plan) -> np.ndarray:
+    """Return each validation's bootstrap block: its row, group or run of time.
 
-def _bundles(dataset: Dataset, splits: Splits, plan: Plan) -> np.ndarray:
-    """Return each validation's bundle: its row, group or run of time, for the bootstrap to draw.
-
-    A large table's rows are dealt at random into bundles. A sum over resampled bundles has the
+    A large table's rows are dealt at random into blocks. A sum over resampled blocks has the
     same mean and variance as one over resampled rows, and its cost stops growing.
     """
     rows, _ = splits.validations
@@ -131,9 +101,9 @@ def _bundles(dataset: Dataset, splits: Splits, plan: Plan) -> np.ndarray:
         units[order] = in_order_of_appearance(splits.units[order])
     units = units[rows]
     validated = np.flatnonzero(np.bincount(units))
-    per_bundle = len(plan.candidates) * len(plan.ks) * dataset.target.n_details
-    affordable = max(_USUAL_TALLIES // per_bundle, MIN_BUNDLES)
-    n_bundles = min(len(validated), _MOST_BUNDLES, affordable)
-    bundles = np.zeros(validated[-1] + 1, np.int64)
-    bundles[validated] = np.random.default_rng(0).permutation(len(validated)) % n_bundles
-    return bundles[units]
+    per_block = len(plan.candidates) * len(plan.ks) * dataset.target.n_details
+    affordable = max(_USUAL_TALLIES // per_block, MIN_BLOCKS)
+    n_blocks = min(len(validated), _MOST_BLOCKS, affordable)
+    blocks = np.zeros(validated[-1] + 1, np.int64)
+    blocks[validated] = np.random.default_rng(0).permutation(len(validated)) % n_blocks
+    return blocks[units]

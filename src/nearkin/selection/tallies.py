@@ -13,7 +13,7 @@ from nearkin.selection.plan import Plan
 
 # What the neighbors are measured against.
 GUESS, LAST_TIME, TREND = "guess", "last time", "trend alone"
-_PARTS = ("by_split", "by_bundle", "of_rivals")
+_PARTS = ("by_split", "by_block", "of_baselines")
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,10 @@ class Tallies:
     """Each dict has an entry for each of the plan's tallies, whose own axes come last."""
 
     plan: Plan
-    rivals: tuple[str, ...]
+    baselines: tuple[str, ...]
     by_split: dict[str, np.ndarray]  # (n_splits, n_candidates, n_ks, ...)
-    by_bundle: dict[str, np.ndarray]  # (n_bundles, n_candidates, n_ks, ...)
-    of_rivals: dict[str, np.ndarray]  # (n_splits, n_rivals, 1, ...)
+    by_block: dict[str, np.ndarray]  # (n_blocks, n_candidates, n_ks, ...)
+    of_baselines: dict[str, np.ndarray]  # (n_splits, n_baselines, 1, ...)
 
     def scores(self, score: Score) -> np.ndarray:
         """Return the scores (n_splits, n_candidates, n_ks)."""
@@ -49,11 +49,11 @@ class Tallies:
 
     def write(self, path: Path) -> None:
         arrays = {f"{p}.{name}": a for p in _PARTS for name, a in getattr(self, p).items()}
-        write_archive(path, [self.plan.model_dump(mode="json"), self.rivals], **arrays)
+        write_archive(path, [self.plan.model_dump(mode="json"), self.baselines], **arrays)
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        (content, rivals), arrays = read_archive(path)
+        (content, baselines), arrays = read_archive(path)
         plan = Plan.model_validate(content)
         parts = ({name: arrays[f"{p}.{name}"] for name in plan.tallies} for p in _PARTS)
-        return cls(plan, tuple(rivals), *parts)
+        return cls(plan, tuple(baselines), *parts)

@@ -1,0 +1,168 @@
+"""Turn a Python caller's X, y, groups and times into a dataset."""
+
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nearkin.base.errors import InputError, listing, suggestion
+from nearkin.base.text import quoted
+from nearkin.columns import frames
+from nearkin.columns.labels import task_of
+from nearkin.data.classes import Classes
+from nearkin.data.dataset import Dataset
+from nearkin.data.link import COPIES, ROW_ORDER, Link, group_codes
+from nearkin.data.numbers import checked_numbers
+from nearkin.data.target import Target
+from nearkin.files.numerals import readings
+from nearkin.params.choices import Task
+from nearkin.splits.copies import copies_link
+
+
+@dataclass(frozen=True)
+class Inputs:
+    dataset: Dataset
+    classes: np.ndarray | None  # the caller's own object for each class
+    ids: np.ndarray  # each row's index label, or else its position
+    is_named: bool  # whether new rows are matched by column name
+    given_groups: np.ndarray | None = None  # as the caller gave them, for a splitter
+
+
+def read_inputs(
+    X: Any,
+    y: Any,
+    task: Task | None,
+    class_weight: Any = None,
+    groups: Any = None,
+    time: Any = None,
+) -> Inputs:
+    """`groups` and `time` are a value for each row, or a column of X, which is then no feature."""
+    rows = frames.as_rows(X)
+    named = [name for name in (groups, time) if isinstance(name, str)]
+    named = [name for name in named if name in (frames.frame_names(rows) or ())]
+    names = [
+        name if isinstance(name, str) else usual
+        for name, usual in ((groups, "group"), (time, "time"))
+    ]
+    if isinstance(rows, pd.DataFrame) and named:
+        groups, time = (rows[g] if isinstance(g, str) and g in named else g for g in (groups, time))
+        rows = frames.as_rows(rows.drop(columns=named))
+    features = frames.learn_features(rows)
+    values = frames.encode_rows(rows, features)
+    target, classes = _target(y, len(values), task)
+    target = target.with_class_weight(_costs(class_weight, classes))
+
+    group = given = None
+    if isinstance(groups, str) and groups == COPIES:
+        group = copies_link(values, target.values, COPIES)
+    elif groups is not None and groups is not False:
+        given = _by_row(groups, "groups", f'"{COPIES}"', rows)
+        group = Link(names[0], group_codes(pd.factorize(given)[0]))
+    ids = rows.index.to_numpy() if isinstance(rows, pd.DataFrame) else np.arange(len(values))
+    dataset = Dataset(features, values, target, group, _time(time, names[1], rows))
+    return Inputs(dataset, classes, ids, frames.frame_names(rows) is not None, given)
+
+
+def with_copies(inputs: Inputs, is_applied: bool) -> Inputs:
+    """Look for copied rows, unless the rows are already in groups."""
+    dataset = inputs.dataset
+    if dataset.group:
+        return inputs
+    group = copies_link(dataset.values, dataset.target.values, None if is_applied else False)
+    return replace(inputs, dataset=replace(dataset, group=group)) if group else inputs
+
+
+def _target(y: Any, n_rows: int, task: Task | None) -> tuple[Target, np.ndarray | None]:
+    is_nominal = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
+    y = np.asarray(y)
+    y = y[:, 0] if y.shape[1:] == (1,) else y
+    if y.shape != (n_rows,):
+        raise InputError(f"y has shape {y.shape}, but X has {n_rows:,} rows. Give one label a row.")
+    if (is_missing := pd.isna(y)).any():
+        raise InputError(
+            f"y contains NaN, first at position {is_missing.argmax()}. Drop the rows with no label."
+        )
+    if task != "classes" and (task or not is_nominal):
+        numbers = y.astype(np.float64) if y.dtype.kind in "fiub" else _as_numbers(y)
+        is_number = ~np.isnan(numbers)
+        if task or (is_number.mean() > 0.5 and task_of(numbers[is_number]) == "numbers"):
+            if not is_number.all():
+                raise InputError(
+                    f"y holds {quoted(str(y[is_number.argmin()]))} at position {is_number.argmin()}"
+                    ", which is not a number. Correct it, or drop the row."
+                )
+            return checked_numbers(numbers, "y"), None
+    labels, classes = pd.factorize(y, sort=True)
+    if classes.dtype.kind == "f" and not np.isfinite(classes).all():
+        raise InputError("y contains infinity. Correct it, or drop the row.")
+    return Classes(labels.astype(np.int32), tuple(map(str, classes))), classes.astype(y.dtype)
+
+
+def _as_numbers(y: np.ndarray) -> np.ndarray:
+    """Return NaN for each label that is not a number."""
+    if y.dtype.kind in "mMc":
+        return np.full(len(y), np.nan)
+    positions, distinct = pd.factorize(y)
+    numbers = [
+        float(label) if isinstance(label, Real) else readings(str(label)).get(".", np.nan)
+        for label in distinct
+    ]
+    return np.array(numbers)[positions]
+
+
+def _costs(class_weight: Any, classes: np.ndarray | None) -> Any:
+    """Return `class_weight` with each class under its name. Classes that it omits cost 1."""
+    if not isinstance(class_weight, dict) or classes is None:
+        return class_weight
+    weights = [class_weight.get(name, 1) for name in classes]
+    # As in scikit-learn, it may name a class that these rows lack, if it names all that they have.
+    unknown = [name for name in class_weight if name not in set(classes)]
+    if unknown and set(classes) - class_weight.keys():
+        raise InputError(
+            f"class_weight names {unknown[0]!r}, but it should map the classes, "
+            f"{listing(map(repr, classes.tolist()))}, to numbers above 0."
+        )
+    if not all(isinstance(weight, Real) and 1e-100 < float(weight) < 1e100 for weight in weights):
+        raise InputError(f"class_weight is {class_weight}, but it should hold numbers above 0.")
+    return dict(zip(map(str, classes), map(float, weights), strict=True))
+
+
+def _by_row(given: Any, name: str, word: str, rows: frames.Rows) -> np.ndarray:
+    if isinstance(given, str) and (columns := frames.frame_names(rows)):
+        raise InputError(
+            f"{name} is {given!r}, but X has no such column. {suggestion(given, columns)}"
+        )
+    if np.shape(given) != (len(rows),):
+        raise InputError(
+            f"{name} should have one value for each of {len(rows):,} rows, or name a column of X, "
+            f"or be {word}."
+        )
+    return np.asarray(given)
+
+
+def _time(time: Any, name: str, rows: frames.Rows) -> Link | None:
+    if time is None or time is False:
+        return None
+    if isinstance(time, str) and time == ROW_ORDER:
+        return Link(ROW_ORDER, np.arange(len(rows)))
+    times = _by_row(time, "time", f'"{ROW_ORDER}"', rows)
+    is_text = pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer")
+    positions, distinct = pd.factorize(times, sort=not is_text)
+    if positions.min() < 0:
+        raise InputError(
+            f"time has missing at position {positions.argmin()}. Give every row a time."
+        )
+    if not is_text:
+        return Link(name, positions.astype(np.int64))
+    from nearkin.columns import dates
+
+    cells = list(map(str, distinct))
+    ranks = dates.time_ranks(
+        cells,
+        dates.date_readings(cells),
+        lambda at: f"time, position {(positions == at).argmax()}",
+        False,
+    )
+    return Link(name, ranks[positions])

@@ -1,0 +1,123 @@
+"""Match the columns that the user's settings name to the columns of the file."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from nearkin.base.errors import InputError, suggestion
+from nearkin.base.text import fold
+from nearkin.columns.column import Column
+from nearkin.columns.roles import holds_numbers
+from nearkin.data.link import COPIES, ROW_ORDER
+from nearkin.files.sheet import Sheet
+from nearkin.params.choices import Task
+from nearkin.params.keys import Key, SettingError
+from nearkin.params.load import LoadParams, Merge, Percent, Words
+from nearkin.params.sections import SplitParams
+
+
+@dataclass(frozen=True)
+class Overrides:
+    target: str | None
+    task: Task | None
+    # A column, or else what `split.group` and `split.time` may say in place of one.
+    group: str | Literal[False] | None
+    time: str | Literal[False] | None
+    # Each with the reason to give.
+    drop: dict[str, str]
+    keep: set[str]
+    categorical: set[str]
+    missing: dict[str, tuple[str, ...]]
+    not_missing: dict[str, tuple[str, ...]]
+    percent: Percent
+    merge: Merge
+    notes: tuple[str, ...]
+
+    def columns(self, sheet: Sheet) -> dict[str, Column]:
+        sheet = replace(sheet, style=replace(sheet.style, percent=self.percent))
+        return {
+            name: Column(
+                sheet, name, self.missing.get(name, ()), self.not_missing.get(name, ()), self.merge
+            )
+            for name in sheet.cells.column_names
+        }
+
+
+def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | None) -> Overrides:
+    """With no `split`, no column is set apart to tie rows together."""
+    names = sheet.names
+    target = None if params.target is None else _target(sheet, params.target)
+    group = _link_column(sheet, split.group, COPIES, Key.GROUP) if split else False
+    time = _link_column(sheet, split.time, ROW_ORDER, Key.TIME) if split else False
+
+    # The shipped settings drop Id, and should not fail on a table that has none.
+    absent = [name for name in params.drop if fold(name) == "id" and not names.find(name)]
+    drop = {_require(sheet, name, Key.DROP) for name in params.drop if name not in absent}
+    keep = {_require(sheet, name, Key.KEEP) for name in params.keep}
+    categorical = {_require(sheet, name, Key.CATEGORICAL) for name in params.categorical}
+    missing = _by_column(sheet, params.missing, Key.MISSING)
+    not_missing = _by_column(sheet, params.not_missing, Key.NOT_MISSING)
+    if params.not_missing and not isinstance(params.not_missing, dict):
+        # Among measurements, a word that is not missing could only be an error.
+        for name in sheet.cells.column_names:
+            if name not in (target, *categorical) and holds_numbers(Column(sheet, name)):
+                del not_missing[name]
+    # A word may be a missing value everywhere but in one column.
+    if not isinstance(params.missing, dict):
+        for name, words in not_missing.items():
+            missing[name] = tuple(w for w in missing[name] if fold(w) not in map(fold, words))
+
+    if both := sorted(drop & keep):
+        raise InputError(f"{both[0]} is in both {Key.DROP} and {Key.KEEP}. Remove it from one.")
+    if target in drop:
+        raise InputError(f"{target} is the target, but is in {Key.DROP}. Remove it from there.")
+    for key, name in ((Key.GROUP, group), (Key.TIME, time)):
+        if name and name == target:
+            raise InputError(f"{target} is both the target and {key}. Name another column.")
+    notes = tuple(f"{Key.DROP} names {name}, but the table has no such column." for name in absent)
+    return Overrides(
+        target,
+        params.task or ("classes" if target in categorical | sheet.categorical else None),
+        group,
+        time,
+        dict.fromkeys(drop, f"named in {Key.DROP}"),
+        keep,
+        categorical,
+        missing,
+        not_missing,
+        params.percent,
+        params.merge,
+        notes,
+    )
+
+
+def _link_column(
+    sheet: Sheet, name: str | Literal[False] | None, word: str, setting: Key
+) -> str | Literal[False] | None:
+    if name is None or name is False:
+        return name
+    return (sheet.names.find(name) or word) if name == word else _require(sheet, name, setting)
+
+
+def _by_column(sheet: Sheet, words: Words, setting: Key) -> dict[str, tuple[str, ...]]:
+    if isinstance(words, dict):
+        return {_require(sheet, name, setting): listed for name, listed in words.items()}
+    return dict.fromkeys(sheet.cells.column_names, words)
+
+
+def _target(sheet: Sheet, name: str) -> str:
+    end = {"first": 0, "last": -1}.get(fold(name))
+    if end is not None and not sheet.names.find(name):
+        return sheet.cells.column_names[end]
+    if not sheet.has_header and not sheet.names.find(name):
+        raise InputError(
+            f"The target is {name}, but {sheet.path} has no header, so its columns are called 1 "
+            f"to {sheet.cells.num_columns}. Give one of those numbers, or first, or last."
+        )
+    return _require(sheet, name, Key.TARGET)
+
+
+def _require(sheet: Sheet, name: str, setting: Key) -> str:
+    if (found := sheet.names.find(name)) is None:
+        hint = suggestion(name, sheet.cells.column_names)
+        raise SettingError(setting, f"names {name}, but the table has no such column. {hint}")
+    return found

@@ -1,0 +1,1 @@
+"""The plain values that every other part passes around. They import no reader."""

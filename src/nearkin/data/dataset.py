@@ -1,0 +1,68 @@
+"""A table as the algorithms see it: numbers and codes."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nearkin.data.classes import Classes
+from nearkin.data.feature import Feature, category_mask
+from nearkin.data.link import Link
+from nearkin.data.numbers import Numbers
+from nearkin.data.table import Table
+from nearkin.data.target import Target
+
+
+@dataclass(frozen=True)
+class Dataset:
+    features: tuple[Feature, ...]
+    values: np.ndarray  # (n_rows, n_features) float64, in the user's units; NaN if missing
+    target: Target
+    group: Link | None = None
+    time: Link | None = None
+
+    @classmethod
+    def of(cls, table: Table) -> "Dataset":
+        assert table.labels is not None
+        return cls(table.features, table.values, table.labels, table.group, table.time)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """Return the rows at these positions."""
+        group, time = (
+            link and replace(link, codes=link.codes[rows]) for link in (self.group, self.time)
+        )
+        values = self.values.take(rows, axis=0)
+        return Dataset(self.features, values, self.target.take(rows), group, time)
+
+    def with_costs(self, class_weight: object) -> "Dataset":
+        """Return the dataset with the costs in its target, if `class_weight` gives any."""
+        return replace(self, target=self.target.with_class_weight(class_weight))
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        """(n_rows,): rows with one code stay on one side of a split."""
+        return self.group.codes if self.group and self.group.is_applied else None
+
+    @property
+    def times(self) -> np.ndarray | None:
+        """(n_rows,): the rank of each row's time. A split trains on earlier rows alone."""
+        return self.time.codes if self.time and self.time.is_applied else None
+
+    @cached_property
+    def is_category(self) -> np.ndarray:
+        return category_mask(self.features)
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
+
+def target_from_json(content: dict[str, Any], values: np.ndarray) -> Target:
+    if content["task"] == Numbers.task:
+        return Numbers(values.astype(np.float64, casting="equiv"))
+    costs = content["costs"] and tuple(map(float, content["costs"]))
+    return Classes(values.astype(np.int32, casting="equiv"), tuple(content["classes"]), costs)

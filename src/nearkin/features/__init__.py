@@ -1,1 +1,0 @@
-"""Turn columns into the numbers that distances are measured on."""

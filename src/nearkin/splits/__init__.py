@@ -1,0 +1,1 @@
+"""Which rows are related, and how the splits are drawn."""

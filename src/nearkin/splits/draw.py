@@ -1,0 +1,177 @@
+"""Draw splits that follow the data: by stratum, by group, or forward in time."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from nearkin.base.arrays import in_order_of_appearance
+from nearkin.base.errors import InputError, count
+from nearkin.data.dataset import Dataset
+from nearkin.data.target import Target
+from nearkin.params.keys import Key, SettingError
+from nearkin.params.sections import Params, SplitParams
+from nearkin.splits.splits import HeldOut, LeaveOneOut, Splits, check_split_count
+
+# Splits forward in time validate the later half of the rows, each at least a tenth of the table.
+_FIRST_VALIDATED, _LEAST_HORIZON = 0.5, 0.1
+
+
+def splits_for(dataset: Dataset, params: Params) -> Splits:
+    """Draw the splits that suit a sweep's variants and score."""
+    splits, target = draw_splits(dataset, params.split, params.sweep.may_learn), dataset.target
+    is_ranked = target.score(params.select_k.score).tally == "ranks"
+    if dataset.times is None or not is_ranked or not isinstance(splits, HeldOut):
+        return splits
+    # A rare class may be absent from a stretch of time, which then has nothing to rank.
+    usable = np.array([np.ptp(target.values[rows]) > 0 for rows in splits.validate.T])
+    return splits.among(usable) if usable.any() else splits
+
+
+def draw_splits(dataset: Dataset, params: SplitParams, by_content: bool = False) -> Splits:
+    """Draw the splits. They depend on the seed, and on which rows share a stratum or a group.
+
+    They also depend on the order of the rows, unless they are drawn `by_content`.
+    """
+    if params.gap and dataset.times is None:
+        raise SettingError(
+            Key.GAP, f"is {params.gap}, but the rows have no order in time. Set {Key.TIME} too."
+        )
+    if params.method == "leave_one_out":
+        return _leave_one_out(dataset)
+    check_split_count(len(dataset), params.n_splits)
+    if not by_content:
+        return _by_position(dataset, params)
+    from nearkin.splits.order import content_order  # It imports numba.
+
+    order, _ = content_order(dataset)
+    splits, back = _by_position(_regrouped(dataset.take(order)), params), np.argsort(order)
+    return HeldOut(splits.train[back], splits.validate[back], dataset.groups, params.gap)
+
+
+def _by_position(dataset: Dataset, params: SplitParams) -> HeldOut:
+    if dataset.times is not None:
+        return _forward(dataset, dataset.times, params)
+    validate = _validation_mask(dataset, params)
+    return HeldOut(~validate, validate, dataset.groups)
+
+
+def _regrouped(dataset: Dataset) -> Dataset:
+    group = dataset.group and replace(
+        dataset.group, codes=in_order_of_appearance(dataset.group.codes)
+    )
+    return replace(dataset, group=group)
+
+
+def _leave_one_out(dataset: Dataset) -> Splits:
+    if dataset.time and dataset.time.is_applied:
+        raise InputError(
+            f"The rows follow one another in time ({dataset.time.column}), and leave_one_out would "
+            f"train on later ones. Use another method, or {Key.TIME.turn_off}."
+        )
+    if dataset.groups is not None and not dataset.groups.any():
+        raise InputError("All the rows are in one group, so none can be left out. Add groups.")
+    splits = LeaveOneOut(len(dataset), dataset.groups)
+    if dataset.has_missing or dataset.groups is not None:
+        splits.check_refits()
+    return splits
+
+
+def _forward(dataset: Dataset, times: np.ndarray, params: SplitParams) -> HeldOut:
+    """Train on the rows before each of several moments, and validate on those just after."""
+    n_rows, sizes = len(times), np.bincount(times)
+    ends = np.cumsum(sizes)
+    horizon = max((1 - _FIRST_VALIDATED) / params.n_splits, _LEAST_HORIZON)
+    shares = np.linspace(1 - horizon, _FIRST_VALIDATED, params.n_splits)[::-1]
+    # Rows with one time stay together, so each cut moves to the end of a time.
+    last_trained, last = (
+        np.searchsorted(ends, (s * n_rows).round()) for s in (shares, shares + horizon)
+    )
+    if len(sizes) < 2:
+        raise InputError(
+            f"All the rows have the same time, so none comes later. Set {Key.TIME} to another "
+            "column, or to false."
+        )
+    last_trained = np.minimum(last_trained, len(sizes) - 2)
+    validate = (times[:, None] > last_trained) & (
+        times[:, None] <= np.maximum(last, last_trained + 1)
+    )
+    train = ends[times, None] <= ends[last_trained] - params.gap
+    if not train.any(axis=0).all():
+        raise SettingError(
+            Key.GAP,
+            f"is {params.gap:,}, which leaves the first split no rows to train on. "
+            f"Lower it to well below {ends[last_trained[0]]:,}.",
+        )
+    if (groups := dataset.groups) is not None:
+        held_out = _validation_mask(dataset, params)
+        for own, others, left_out in zip(train.T, validate.T, held_out.T, strict=True):
+            # Where most later rows belong to earlier groups, some groups must sit out of training.
+            if np.isin(groups[others], groups[own]).mean() > 0.5:
+                own &= ~left_out
+            others &= ~np.isin(groups, groups[own])
+        if not (usable := train.any(axis=0) & validate.any(axis=0)).any():
+            raise InputError(
+                f"No split can hold out both whole groups and later rows. Set {Key.GROUP} or "
+                f"{Key.TIME} to false."
+            )
+        return HeldOut(train, validate, groups, params.gap).among(np.asarray(usable))
+    return HeldOut(train, validate, groups, params.gap)
+
+
+def _validation_mask(dataset: Dataset, params: SplitParams) -> np.ndarray:
+    """Return the validation rows (n_rows, n_splits), dealt a unit at a time: a group, or a row."""
+    groups = dataset.groups
+    strata = _strata(dataset.target, groups, params.stratify)
+    if (n_units := sum(map(len, strata))) == 1 and groups is not None:
+        raise InputError("All the rows are in one group, so none can be held out. Add groups.")
+    if params.stratify:
+        strata = [units for units in strata if len(units) > 1]
+    n_movable, n_needed = sum(map(len, strata)), params.n_folds if params.method == "kfold" else 2
+    if n_movable < n_needed:
+        unit = "row" if groups is None else "group"
+        raise InputError(
+            f"Only {count(n_movable, unit)} can be held out, and these splits need {n_needed}. "
+            f"Add {unit}s, or use fewer folds, no stratification or leave_one_out."
+        )
+    validate = np.zeros((n_units, params.n_splits), np.bool_)
+    deal = _deal_folds if params.method == "kfold" else _deal_shares
+    deal(validate, strata, params, np.random.default_rng(params.seed))
+    return validate if groups is None else validate[groups]
+
+
+def _strata(target: Target, groups: np.ndarray | None, stratify: bool) -> list[np.ndarray]:
+    """Return the units of each stratum, in an order that does not depend on the classes' names."""
+    codes = (target if groups is None else target.by_group(groups)).strata
+    if not stratify:
+        return [np.arange(len(codes))]
+    if groups is not None:  # Groups that are alone in their stratum form another.
+        codes = np.where(np.bincount(codes)[codes] == 1, codes.max() + 1, codes)
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
+    strata = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return sorted(strata, key=lambda units: units[0])
+
+
+def _deal_shares(
+    validate: np.ndarray, strata: list[np.ndarray], params: SplitParams, rng: np.random.Generator
+) -> None:
+    """Hold out `test_size` of the units, from each stratum in proportion, never all of one."""
+    sizes = np.array([len(units) for units in strata])
+    wanted = math.ceil(round(params.test_size * len(validate), 9))
+    exact = sizes * max(min(wanted, (sizes - 1).sum()), 1) / sizes.sum()
+    # Rounding the running total from a random start gives each stratum its share on average.
+    totals = np.floor(np.cumsum(exact).round(9) + rng.random((params.n_splits, 1)))
+    quotas = np.minimum(np.diff(totals, prepend=0), sizes - 1)
+    for units, quota in zip(strata, quotas.T, strict=True):
+        keys = rng.random((params.n_splits, len(units)))
+        cuts = np.sort(keys)[np.arange(params.n_splits), quota.astype(int)]
+        validate[units] = cuts > keys.T
+
+
+def _deal_folds(
+    validate: np.ndarray, strata: list[np.ndarray], params: SplitParams, rng: np.random.Generator
+) -> None:
+    """In each repeat, shuffle each stratum and deal the units round the folds."""
+    for first in range(0, params.n_splits, params.n_folds):
+        units = np.concatenate([rng.permutation(units) for units in strata])
+        validate[units, first + np.arange(len(units)) % params.n_folds] = True

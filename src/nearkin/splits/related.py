@@ -1,0 +1,43 @@
+"""Tell whether the rows of a group, or of a stretch of time, are alike beyond chance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nearkin.base.arrays import centered_ranks
+
+# Many columns are tested in several ways, so only a very small p-value counts.
+_SIGNIFICANCE = 3e-7
+
+
+def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
+    """Tell whether rows near in time are alike in any of `columns`, beyond chance.
+
+    Short runs of time show neighbors that are alike, and long ones a slow drift.
+    """
+    sizes = np.bincount(times)
+    n_earlier = (np.cumsum(sizes) - sizes)[times]
+    runs = [
+        np.unique(n_earlier // length, return_inverse=True, return_counts=True)[1:]
+        for length in {4, 16, max(len(times) // 10, 4)}
+    ]
+    return any(
+        part_between(*run, ranks) > 0 for ranks in map(centered_ranks, columns) for run in runs
+    )
+
+
+def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> float:
+    """Return the share of the ranks' variance that the groups explain, or 0 if chance could.
+
+    This is an analysis of variance on ranks, so neither outliers nor row order matter.
+    """
+    n_between, n_within, total = len(sizes) - 1, len(groups) - len(sizes), ranks @ ranks
+    if not (n_between and n_within and total):
+        return 0
+    between = (np.bincount(groups, ranks) ** 2 / sizes).sum()
+    within = max((total - between) / n_within, 1e-9 * total)
+    from scipy.special import fdtrc  # Only a table with dates or subjects pays for the import.
+
+    if fdtrc(n_between, n_within, between / n_between / within) >= _SIGNIFICANCE:
+        return 0
+    return float(1 - within * (len(groups) - 1) / total)

@@ -1,1 +1,0 @@
-"""Read a user's file, decide what each column is, write results."""

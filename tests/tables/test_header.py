@@ -28,3 +28,18 @@ def test_an_error_in_a_first_row_that_may_be_the_header_names_the_setting(load):
     text = "age,2020,y\n" + "".join(f"{i * 7 % 11}.5,{i % 4},{'yn'[i % 2]}\n" for i in range(30))
     with pytest.raises(InputError, match=r"'age' is not a number.*set load\.header"):
         load(text, target="last")
+
+
+@pytest.mark.parametrize("classes", [("ELM", "OAK"), ("1", "2")])
+def test_a_header_may_skip_a_first_column_of_labels(load, classes):
+    rows = "".join(f"{classes[i // 4]},{i}.5,{i * 3 % 7}.25\n" for i in range(8))
+    table = load("WIDTH,HEIGHT\n" + rows, target="first")
+    assert table.labels.names == classes
+    assert [feature.name for feature in table.features] == ["WIDTH", "HEIGHT"]
+    assert table.values[1].tolist() == [1.5, 3.25]
+    assert "one cell short" in table.notes[0]
+
+
+def test_decimal_commas_between_commas_are_no_column_of_labels(load):
+    with pytest.raises(InputError, match="row 2 has 3 cells"):
+        load("x,y\n1,5,a\n1,7,b\n2,5,a\n2,1,b\n")

@@ -86,6 +86,12 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
         n_above, header, body = position, head[position], head[position + 1 :]
         if has_row_names := _has_row_names(header, body):
             header = Row(header.number, ["", *header.cells])
+        elif _has_unnamed_labels(header, body):
+            header = Row(header.number, ["", *header.cells])
+            notes.append(
+                "The header is one cell short, so the first column was taken to have no name. "
+                "If another column lacks its name, add it to the header."
+            )
         width = max(filled_width([header]), min(len(header.cells), filled_width(body)))
         start = body[0].number if body else header.number + 1
         is_guess = hints.given.header is None and hints.trained.has_header is None
@@ -129,6 +135,21 @@ def _has_row_names(header: Row, body: Sequence[Row]) -> bool:
     """Tell whether each row starts with a name of its own that the header skips, as R's do."""
     firsts = {row.cells[0] for row in body if not re.fullmatch(r"-?\d*[.,]\d+", row.cells[0])}
     return filled_width(body) == len(header.cells) + 1 and len(firsts) == len(body)
+
+
+def _has_unnamed_labels(header: Row, body: Sequence[Row]) -> bool:
+    """Tell whether each row starts with one of a few labels, which the header skips."""
+    width = len(header.cells) + 1
+    firsts = {row.cells[0] for row in body}
+    if filled_width(body) != width or 2 * len(firsts) > len(body):
+        return False
+    if not any(map(readings, firsts)):
+        return True
+    # Whole numbers may be halves of 1,5, or features before an unnamed last column of labels.
+    # Decimal points in the last column rule out both.
+    lasts = [cell for row in body for cell in row.cells[width - 1 : width]]
+    is_whole = all(re.fullmatch(r"\s*[-+]?\d*\s*", cell) for cell in firsts)
+    return is_whole and any(re.fullmatch(r"\s*-?\d*\.\d+\s*", cell) for cell in lasts)
 
 
 def _titles_above_data(head: Sequence[Row]) -> int:

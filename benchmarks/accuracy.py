@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 import nearkin
 from benchmarks.measure import Row, duration, seconds, times
-from benchmarks.real import Problem, real_problems
+from benchmarks.real import DEVELOPMENT, HELD_OUT, Problem, real_problems
 from benchmarks.tables import Tables, mnist, with_gaps
 
 # Added to error rates before dividing, so that a table with almost no errors does not swing a mean.
@@ -27,22 +27,21 @@ _FORESTS = {"classes": ensemble.RandomForestClassifier, "numbers": ensemble.Rand
 
 
 def real_tables(tables: Tables) -> Iterator[Row]:
-    """Errors on a held-out quarter, over a default forest's, and how often 90% ranges hold."""
-    for task in _OURS:
-        measured = []
-        for problem in real_problems(tables, task):
-            n_seeds = 2 if len(problem.y) > 2500 else 3 if len(problem.y) > 1200 else 6
-            forest, measures = _measure(problem, n_seeds, _peers(task))
-            measured.append(measures)
-            yield _row(problem, forest, measures)
-        if measured:
-            means = {name: geometric_mean(m[name] for m in measured) for name in measured[0]}
-            means["Held"] = fmean(m["Held"] for m in measured)
-            yield {"Table": f"**{task}**"} | {name: f"**{v:.3f}**" for name, v in means.items()}
+    """Errors on a test quarter, over a default forest's, and how often 90% ranges hold."""
+    for title, collection in (("held-out", HELD_OUT), ("development", DEVELOPMENT)):
+        for task in _OURS:
+            measured = []
+            for problem in real_problems(tables, task, collection):
+                n_seeds = 2 if len(problem.y) > 2500 else 3 if len(problem.y) > 1200 else 6
+                forest, measures = _measure(problem, n_seeds, _peers(task))
+                measured.append(measures)
+                yield _row(problem, forest, measures)
+            if measured:
+                yield from _summaries(f"{title} {task}", pd.DataFrame(measured))
 
 
 def hard_tables(tables: Tables) -> Iterator[Row]:
-    """The same on larger tables and awkward shapes, none of which is among the 35."""
+    """The same on larger tables and awkward shapes."""
     for problem in _hard_problems(tables):
         yield _row(problem, *_measure(problem, 1 if len(problem.y) > 1000 else 10, {}))
 
@@ -128,6 +127,15 @@ def _row(problem: Problem, forest: float, measures: dict[str, float]) -> Row:
     error = f"{forest:.1%}" if problem.task == "classes" else f"{forest:,.5g}"
     name = f"{problem.name}, {len(problem.y):,} x {problem.X.shape[1]:,}"
     return {"Table": name, "Forest's error": error} | {k: f"{v:.2f}" for k, v in measures.items()}
+
+
+def _summaries(title: str, measured: pd.DataFrame) -> Iterator[Row]:
+    """Yield the mean over the tables, and the median, which no single table can swing."""
+    means = measured.apply(geometric_mean)
+    means["Held"] = measured["Held"].mean()  # It is no ratio.
+    for statistic, values in (("mean", means), ("median", measured.median())):
+        cells = {name: f"**{value:.3f}**" for name, value in values.items()}
+        yield {"Table": f"**{title}, {statistic}**"} | cells
 
 
 def _one_hot(X: pd.DataFrame, fill: bool = True) -> np.ndarray:

@@ -15,6 +15,10 @@ class Curve(NamedTuple):
     knots: np.ndarray  # (n_knots,): two or more, ascending
     heights: np.ndarray  # (n_knots, n_outputs)
 
+    def at(self, values: np.ndarray) -> np.ndarray:
+        """Return the heights (n_rows, n_outputs) at complete rows."""
+        return Curves.of([self], self.heights.shape[1]).each(values)[:, 0]
+
 
 class Curves(NamedTuple):
     columns: np.ndarray  # (n_curves,) int64
@@ -32,13 +36,13 @@ class Curves(NamedTuple):
         )
 
     def each(self, values: np.ndarray) -> np.ndarray:
-        """Return every curve's heights (n_rows, n_curves, n_outputs) at rows without gaps."""
+        """Return every curve's heights (n_rows, n_curves, n_outputs) at complete rows."""
         return self.summed(values, np.arange(len(self.columns)), len(self.columns))
 
     def summed(self, values: np.ndarray, slots: np.ndarray, n_slots: int) -> np.ndarray:
         """Return heights (n_rows, n_slots, n_outputs), each curve's being added to its slot."""
         heights = np.zeros((len(values), n_slots, self.heights.shape[1]))
-        _read_off(self, np.ascontiguousarray(values), slots, heights)
+        _interpolate(self, np.ascontiguousarray(values), slots, heights)
         return heights
 
     def are_sound(self, n_columns: int) -> bool:
@@ -58,7 +62,7 @@ class Curves(NamedTuple):
 
 
 @kernel
-def _read_off(curves: Curves, values: np.ndarray, slots: np.ndarray, out: np.ndarray) -> None:
+def _interpolate(curves: Curves, values: np.ndarray, slots: np.ndarray, out: np.ndarray) -> None:
     """Add each curve's heights at `values` (n_rows, n_columns) to `out`. A knot gives its own."""
     knots, heights, one = curves.knots, curves.heights, np.uint64(1)
     # A few rows at a time stay in the cache, while each curve's search has a steady length.

@@ -5,78 +5,83 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.geometry.gradient import Lesson, Scratch, gradient, new_scratch
-from nearkin.neighbors.compiler import kernel
+from nearkin.geometry.gradient import Batches, Scratch, gradient, new_scratch
+from nearkin.neighbors.compiler import helper, kernel
+
+_LEARNING_RATE, _BETA_1, _BETA_2 = 0.11, 0.7, 0.99
+_L2_PENALTY = 1.0  # against the loss summed over the rows
 
 
-class Schedule(NamedTuple):
-    """Rates and pulls are for a whole axis, and then for one piece of it."""
+class Adam(NamedTuple):
+    """Parameters, which start at 0, and the optimizer's state. All have one shape."""
 
-    rates: tuple[float, float] = (1.25, 0.75)  # over the root of the number of steps
-    # How hard a logarithm is pulled back to its start, against the loss summed over the rows.
-    pulls: tuple[float, float] = (0.25, 2.5)
-    momentum: float = 0.7
-    averaged_from: float = 0.5  # the result is the mean of the later steps, which are noisy
-
-
-SCHEDULE = Schedule()
+    parameters: np.ndarray
+    gradients: np.ndarray
+    first_moments: np.ndarray
+    second_moments: np.ndarray
 
 
-def descend(lesson: Lesson, start: np.ndarray, n_rows: int) -> np.ndarray:
+class State(NamedTuple):
+    """A piece's length is its start times exp(its axis's parameter + its own)."""
+
+    by_axis: Adam  # (n_axes, 1)
+    by_piece: Adam  # (n_axes, n_pieces)
+    lengths: np.ndarray  # (n_axes, n_pieces) float32
+    length_gradients: np.ndarray  # likewise
+
+
+def descend(batches: Batches, start: np.ndarray, n_rows: int) -> np.ndarray:
     """Return the lengths (n_axes, n_pieces) learned from `start`."""
-    n_axes, n_pieces = start.shape
-    state = np.zeros((5, n_axes + 1, n_pieces + 1))
-    lengths, slopes = np.zeros((2, *start.shape), np.float32)
-    _descend(lesson, start, n_rows, SCHEDULE, new_scratch(lesson), lengths, slopes, state)
-    logs = state[-1]
-    return start * np.exp(logs[:-1, :-1] + logs[:-1, -1:] + logs[-1, -1])
+    state = State(
+        by_axis=Adam(*np.zeros((4, len(start), 1))),
+        by_piece=Adam(*np.zeros((4, *start.shape))),
+        lengths=np.zeros(start.shape, np.float32),
+        length_gradients=np.zeros(start.shape, np.float32),
+    )
+    _descend(batches, start, _L2_PENALTY / n_rows, new_scratch(batches), state)
+    return start * np.exp(state.by_axis.parameters + state.by_piece.parameters)
 
 
 @kernel
 def _descend(
-    lesson: Lesson,
-    start: np.ndarray,
-    n_rows: int,
-    schedule: Schedule,
-    scratch: Scratch,
-    lengths: np.ndarray,
-    slopes: np.ndarray,
-    state: np.ndarray,
+    batches: Batches, start: np.ndarray, penalty: float, scratch: Scratch, state: State
 ) -> None:
-    """Leave the averaged logarithms in the last plane of `state`, which starts at 0.
+    """Take one step for each batch, and leave the parameters in `state`.
 
-    A length is its start times three factors: its own, its axis's, in the last column of each
-    plane, and one that all share, in the last corner. Only that one is not pulled back.
+    The loop is compiled because a step is so short that NumPy's overhead would rival it.
     """
-    logs, pushes, momenta, squares, means = state[0], state[1], state[2], state[3], state[4]
-    n_steps, scale = len(lesson.queries), 1.0
-    first_averaged = int(n_steps * schedule.averaged_from)
-    for step in range(n_steps):
+    by_axis, by_piece, lengths, length_gradients = state
+    variance = 1.0
+    for step in range(len(batches.queries)):
         for axis in range(len(start)):
-            for piece in range(lesson.n_pieces[axis]):
-                log = logs[axis, piece] + logs[axis, -1] + logs[-1, -1]
-                lengths[axis, piece] = start[axis, piece] * math.exp(log)
-        error = gradient(lesson, step, lengths, scale, scratch, slopes)
-        scale = max(0.8 * scale + 0.2 * error if step else error, 1e-6)
+            for piece in range(batches.n_pieces[axis]):
+                exponent = by_axis.parameters[axis, 0] + by_piece.parameters[axis, piece]
+                lengths[axis, piece] = start[axis, piece] * math.exp(exponent)
 
-        pushes[-1, -1] = 0
+        error = gradient(batches, step, lengths, variance, scratch, length_gradients)
+        # Errors count against their running mean, or the penalty would swamp small ones.
+        variance = error if step == 0 else 0.8 * variance + 0.2 * error
+        variance = max(variance, 1e-6)
+
         for axis in range(len(start)):
-            pushes[axis, -1] = 2 * schedule.pulls[0] / n_rows * logs[axis, -1]
-            for piece in range(lesson.n_pieces[axis]):
-                slope = slopes[axis, piece] * lengths[axis, piece]
-                pushes[axis, -1] += slope
-                pushes[-1, -1] += slope
-                if lesson.n_pieces[axis] > 1:
-                    pushes[axis, piece] = slope + 2 * schedule.pulls[1] / n_rows * logs[axis, piece]
+            by_axis.gradients[axis, 0] = 0
+            for piece in range(batches.n_pieces[axis]):
+                log_gradient = length_gradients[axis, piece] * lengths[axis, piece]
+                by_axis.gradients[axis, 0] += log_gradient
+                if batches.n_pieces[axis] > 1:  # An only piece is its axis.
+                    by_piece.gradients[axis, piece] = log_gradient
+        _update(by_axis, step, penalty)
+        _update(by_piece, step, penalty)
 
-        warm = (1 - schedule.momentum ** (step + 1)) * math.sqrt(n_steps)
-        warm_squares = 1 - 0.99 ** (step + 1)
-        for axis in range(len(logs)):
-            for piece in range(logs.shape[1]):
-                push, rate = pushes[axis, piece], schedule.rates[int(piece < start.shape[1])]
-                momenta[axis, piece] += (1 - schedule.momentum) * (push - momenta[axis, piece])
-                squares[axis, piece] += 0.01 * (push * push - squares[axis, piece])
-                size = math.sqrt(squares[axis, piece] / warm_squares) + 1e-8
-                logs[axis, piece] -= rate * momenta[axis, piece] / (warm * size)
-                if step >= first_averaged:
-                    means[axis, piece] += logs[axis, piece] / (n_steps - first_averaged)
+
+@helper
+def _update(adam: Adam, step: int, penalty: float) -> None:
+    """Move the parameters one step down their gradients, with the L2 penalty's added."""
+    parameters, gradients, first, second = adam
+    first_bias, second_bias = 1 - _BETA_1 ** (step + 1), 1 - _BETA_2 ** (step + 1)
+    for at in np.ndindex(parameters.shape):
+        penalized = gradients[at] + 2 * penalty * parameters[at]
+        first[at] = _BETA_1 * first[at] + (1 - _BETA_1) * penalized
+        second[at] = _BETA_2 * second[at] + (1 - _BETA_2) * penalized**2
+        size = math.sqrt(second[at] / second_bias) + 1e-8
+        parameters[at] -= _LEARNING_RATE * first[at] / first_bias / size

@@ -1,11 +1,10 @@
-"""The loss that a learned distance minimizes, and its gradient.
+"""The loss that a lweighted distance minimizes, and its gradient.
 
 This is neighborhood components analysis (Goldberger and others, 2005) under the Manhattan distance.
 A query's neighbors are a softmax of minus the distance, and should share its class, or average to
-its number. One step judges up to 64 queries against a window of references.
+its number. One step scores up to 64 queries against a window of references.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,16 +23,23 @@ from nearkin.neighbors.lanes import (
     store,
 )
 
-# With these, no single query can pull hard: not one with no neighbor of its class, nor an outlier.
-LEAST_SHARE, HUBER = 0.01, 2.0
-_BARRED = 1e30
-# The rows of Lesson.facts. A row may not learn from its own group, nor from a run of time between
-# its FIRST_BARRED and LAST_BARRED.
-LABEL, GROUP, RUN, FIRST_BARRED, LAST_BARRED = range(5)
+# It keeps the loss finite for a query with no neighbor of its class.
+_LEAST_PROBABILITY = 0.01
+_EXCLUDED = 1e30  # the distance to a reference that a query may not learn from
 
 
-class Lesson(NamedTuple):
-    """The rows to learn from, in tiles of 64. A row that only fills the last tile has no group.
+class Rows(NamedTuple):
+    """Each (n_tiles * 64,) float32. A query learns from no row of its group or excluded periods."""
+
+    labels: np.ndarray
+    groups: np.ndarray  # NaN in a row that only fills the last tile, which excludes it too
+    periods: np.ndarray
+    first_excluded: np.ndarray
+    last_excluded: np.ndarray
+
+
+class Batches(NamedTuple):
+    """The rows to learn from, in tiles of 64, and each step's training batch of them.
 
     On a number's axis, a row's position is how many pieces lie below it, with a fraction. On the
     other axes it is a code, and two rows differ by the length of the only piece or not at all.
@@ -43,7 +49,7 @@ class Lesson(NamedTuple):
     sources: np.ndarray  # (n_folds, n_axes): the row of `positions` that a fold's queries use
     n_pieces: np.ndarray  # (n_axes,)
     n_numbers: int  # these axes come first
-    facts: np.ndarray  # (5, n_tiles * 64) float32
+    rows: Rows
     is_classes: bool
     queries: np.ndarray  # (n_steps, 64): rows of one fold, and then -1
     folds: np.ndarray  # (n_steps,)
@@ -55,118 +61,133 @@ class Scratch(NamedTuple):
 
     positions: np.ndarray  # by tile, then axis
     coordinates: np.ndarray  # by tile, then axis
-    pairs: np.ndarray  # by query, then tile: distances, and then the loss's slope in each
-    slopes: np.ndarray  # by tile: the loss's slope in each row's coordinate on one axis
+    pairs: np.ndarray  # by query, then tile: distances, and then the loss's gradient in each
+    gradients: np.ndarray  # by tile: the loss's gradient in each row's coordinate on one axis
 
 
-def new_scratch(lesson: Lesson) -> Scratch:
-    n_tiles, n_axes = lesson.windows.shape[1], len(lesson.n_pieces)
+def new_scratch(batches: Batches) -> Scratch:
+    n_tiles, n_axes = batches.windows.shape[1], len(batches.n_pieces)
     sizes = [(n_tiles + 1) * n_axes, (n_tiles + 1) * n_axes, WIDTH * n_tiles, n_tiles + 1]
     return Scratch(*aligned(*((size, WIDTH) for size in sizes)))
 
 
 @kernel
 def gradient(
-    lesson: Lesson, step: int, lengths: np.ndarray, scale: float, scratch: Scratch, out: np.ndarray
+    batches: Batches,
+    step: int,
+    lengths: np.ndarray,
+    variance: float,
+    scratch: Scratch,
+    out: np.ndarray,
 ) -> float:
-    """Overwrite `out` with the slope of a step's mean loss in each of `lengths` (n_axes, n_pieces).
+    """Overwrite `out` with the gradient of a batch's mean loss in `lengths` (n_axes, n_pieces).
 
-    A class's loss is -log(LEAST_SHARE + its share). A number's is the pseudo-Huber loss of its
-    squared error over `scale`. The result is the mean squared error.
+    A class's loss is -log(_LEAST_PROBABILITY + its probability), and a number's is its squared
+    error over `variance`. For numbers, the result is the mean squared error.
     """
     n_queries = 0
-    while n_queries < WIDTH and lesson.queries[step, n_queries] >= 0:
+    while n_queries < WIDTH and batches.queries[step, n_queries] >= 0:
         n_queries += 1
-    _place(lesson, step, n_queries, lengths, scratch)
-    _measure(lesson, step, n_queries, lengths, scratch)
+    _place(batches, step, n_queries, lengths, scratch)
+    _measure(batches, step, n_queries, lengths, scratch)
     squares = 0.0
     for query in range(n_queries):
-        squares += _judge(lesson, step, query, scale, scratch.pairs)
+        squares += _pair_gradients(batches, step, query, variance, scratch.pairs)
     for axis in range(len(lengths)):
-        _trace_back(lesson, axis, n_queries, scratch, out)
+        _backpropagate(batches, axis, n_queries, scratch, out)
     return squares / n_queries
 
 
 @helper
 def _place(
-    lesson: Lesson, step: int, n_queries: int, lengths: np.ndarray, scratch: Scratch
+    batches: Batches, step: int, n_queries: int, lengths: np.ndarray, scratch: Scratch
 ) -> None:
-    window, n_axes = lesson.windows[step], len(lengths)
+    """Overwrite the positions and coordinates of the batch's rows."""
+    window, n_axes = batches.windows[step], len(lengths)
     for axis in range(n_axes):
-        positions = lesson.positions[lesson.sources[lesson.folds[step], axis]]
+        positions = batches.positions[batches.sources[batches.folds[step], axis]]
         for query in range(n_queries):
-            position = positions[lesson.queries[step, query]]
+            position = positions[batches.queries[step, query]]
             scratch.positions[len(window) * n_axes + axis, query] = position
         for tile in range(len(window) + 1):
             at = tile * n_axes + axis
             if tile < len(window):
                 store(scratch.positions, at, load(positions, window[tile]))
             place = load(scratch.positions, at)
-            coordinate = place if axis >= lesson.n_numbers else filled(0)
-            for piece in range(lesson.n_pieces[axis] if axis < lesson.n_numbers else 0):
-                coordinate = coordinate + _passed(place, piece) * lengths[axis, piece]
+            coordinate = place
+            if axis < batches.n_numbers:
+                coordinate = filled(0)
+                for piece in range(batches.n_pieces[axis]):
+                    coordinate = coordinate + _passed(place, piece) * lengths[axis, piece]
             store(scratch.coordinates, at, coordinate)
 
 
 @helper
 def _measure(
-    lesson: Lesson, step: int, n_queries: int, lengths: np.ndarray, scratch: Scratch
+    batches: Batches, step: int, n_queries: int, lengths: np.ndarray, scratch: Scratch
 ) -> None:
-    window, n_axes, facts = lesson.windows[step], len(lengths), lesson.facts
+    """Overwrite `scratch.pairs` with the distances."""
+    window, n_axes, rows = batches.windows[step], len(lengths), batches.rows
     own = scratch.coordinates[len(window) * n_axes :]
     for tile in range(len(window)):
-        groups, runs = load(facts[GROUP], window[tile]), load(facts[RUN], window[tile])
+        groups, periods = load(rows.groups, window[tile]), load(rows.periods, window[tile])
         others = scratch.coordinates[tile * n_axes :]
         for query in range(n_queries):
-            row = lesson.queries[step, query]
-            in_time = max(facts[FIRST_BARRED, row] - runs, runs - facts[LAST_BARRED, row])
-            total = (1 - is_positive(in_time * abs(groups - facts[GROUP, row]))) * _BARRED
-            for axis in range(np.uint64(lesson.n_numbers)):
+            row = batches.queries[step, query]
+            # Lanes cannot branch, so the exclusions are masks of 0 and 1.
+            outside = max(rows.first_excluded[row] - periods, periods - rows.last_excluded[row])
+            allowed = is_positive(outside * abs(groups - rows.groups[row]))
+            total = (1 - allowed) * _EXCLUDED
+            for axis in range(np.uint64(batches.n_numbers)):
                 total = total + abs(load(others, axis) - own[axis, query])
-            for axis in range(np.uint64(lesson.n_numbers), np.uint64(n_axes)):
-                total = (
-                    total + min(abs(load(others, axis) - own[axis, query]), 1) * lengths[axis, 0]
-                )
+            for axis in range(np.uint64(batches.n_numbers), np.uint64(n_axes)):
+                differs = min(abs(load(others, axis) - own[axis, query]), 1)
+                total = total + differs * lengths[axis, 0]
             store(scratch.pairs, query * len(window) + tile, total)
 
 
 @helper
-def _judge(lesson: Lesson, step: int, query: int, scale: float, pairs: np.ndarray) -> float:
-    """Turn one query's distances into the loss's slopes, and return its squared error."""
-    window, labels = lesson.windows[step], lesson.facts[LABEL]
-    first, label = query * len(window), labels[lesson.queries[step, query]]
-    least = filled(_BARRED)
+def _pair_gradients(
+    batches: Batches, step: int, query: int, variance: float, pairs: np.ndarray
+) -> float:
+    """Turn one query's distances into the loss's gradients, and return its squared error."""
+    window, labels = batches.windows[step], batches.rows.labels
+    first, label = query * len(window), labels[batches.queries[step, query]]
+    least = filled(_EXCLUDED)
     for tile in range(len(window)):
         least = min(load(pairs, first + tile), least)
-    nearest, total, earned = lane_min(least), filled(0), filled(0)
+    nearest, total, weighted = lane_min(least), filled(0), filled(0)
     for tile in range(len(window)):
-        weights = _decay(load(pairs, first + tile) - nearest)
+        weights = _exp_minus(load(pairs, first + tile) - nearest)
         store(pairs, first + tile, weights)
         total = total + weights
-        earned = earned + weights * _worth(load(labels, window[tile]), label, lesson.is_classes)
+        weighted = weighted + weights * _outcomes(
+            load(labels, window[tile]), label, batches.is_classes
+        )
     whole = lane_sum(total)
-    mean = lane_sum(earned) / whole
-    if nearest >= _BARRED:
-        slope = 0.0
-    elif lesson.is_classes:
-        slope = -1 / (LEAST_SHARE + mean)
+    mean = lane_sum(weighted) / whole
+    if nearest >= _EXCLUDED:
+        derivative = 0.0
+    elif batches.is_classes:
+        derivative = -1 / (_LEAST_PROBABILITY + mean)
     else:
-        slope = 2 * mean / scale / math.sqrt(1 + mean * mean / (scale * HUBER))
+        derivative = 2 * mean / variance
     for tile in range(len(window)):
-        worth = _worth(load(labels, window[tile]), label, lesson.is_classes)
-        store(pairs, first + tile, load(pairs, first + tile) * (mean - worth) * (slope / whole))
+        outcomes = _outcomes(load(labels, window[tile]), label, batches.is_classes)
+        weights = load(pairs, first + tile)
+        store(pairs, first + tile, weights * (mean - outcomes) * (derivative / whole))
     return mean * mean
 
 
 @helper
-def _trace_back(
-    lesson: Lesson, axis: int, n_queries: int, scratch: Scratch, out: np.ndarray
+def _backpropagate(
+    batches: Batches, axis: int, n_queries: int, scratch: Scratch, out: np.ndarray
 ) -> None:
     """Overwrite one axis's row of `out`, by the chain rule through each row's coordinate."""
-    slopes, coordinates, n_axes = scratch.slopes, scratch.coordinates, len(out)
-    n_tiles = len(slopes) - 1
+    gradients, coordinates, n_axes = scratch.gradients, scratch.coordinates, len(out)
+    n_tiles = len(gradients) - 1
     own = coordinates[n_tiles * n_axes + axis]
-    if axis >= lesson.n_numbers:
+    if axis >= batches.n_numbers:
         total = filled(0)
         for query in range(n_queries):
             for tile in range(n_tiles):
@@ -175,21 +196,21 @@ def _trace_back(
         out[axis, 0] = lane_sum(total) / n_queries
         return
     for tile in range(n_tiles + 1):
-        store(slopes, tile, filled(0))
+        store(gradients, tile, filled(0))
     for query in range(n_queries):
         total, coordinate = filled(0), filled(own[query])
         for tile in range(n_tiles):
             # Two rows at one coordinate move together, so either sign will do for them.
             apart = load(coordinates, tile * n_axes + axis) - coordinate
-            slope = signed_as(load(scratch.pairs, query * n_tiles + tile), apart)
-            store(slopes, tile, load(slopes, tile) + slope)
-            total = total + slope
-        slopes[n_tiles, query] = -lane_sum(total)
-    for piece in range(lesson.n_pieces[axis]):
+            signed = signed_as(load(scratch.pairs, query * n_tiles + tile), apart)
+            store(gradients, tile, load(gradients, tile) + signed)
+            total = total + signed
+        gradients[n_tiles, query] = -lane_sum(total)
+    for piece in range(batches.n_pieces[axis]):
         total = filled(0)
         for tile in range(n_tiles + 1):
             passed = _passed(load(scratch.positions, tile * n_axes + axis), piece)
-            total = total + passed * load(slopes, tile)
+            total = total + passed * load(gradients, tile)
         out[axis, piece] = lane_sum(total) / n_queries
 
 
@@ -200,13 +221,13 @@ def _passed(positions: Lanes, piece: int) -> Lanes:
 
 
 @helper
-def _worth(labels: Lanes, own: float, is_classes: bool) -> Lanes:
+def _outcomes(labels: Lanes, own: float, is_classes: bool) -> Lanes:
     """Return whether each reference has the query's class, or else how much it is above it."""
     return 1 - min(abs(labels - own), 1) if is_classes else labels - own
 
 
 @helper
-def _decay(distances: Lanes) -> Lanes:
+def _exp_minus(distances: Lanes) -> Lanes:
     """Return exp(-distances), as a short series squared six times. It stops short of underflow."""
     x = min(distances, 32) * (1 / 64)
     value = 1 - x * (1 - x * (0.5 - x * (1 / 6)))

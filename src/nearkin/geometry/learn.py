@@ -1,8 +1,7 @@
 """Learn a distance, and a trend if asked, from training rows."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from threading import Lock
 
 import numpy as np
@@ -18,45 +17,45 @@ from nearkin.geometry.trend import Trend
 
 
 def learn(dataset: Dataset, with_trend: bool) -> tuple[Axes | None, Trend | None]:
-    """Learn from a dataset without gaps. If no column varies there is nothing to learn."""
-    with _Calm.held():
+    """Learn from a dataset with no missing values. If no column varies, nothing is learned."""
+    with _THREAD_LIMIT:
         sample = draw_sample(dataset)
         if not len(sample.columns) or not np.ptp(sample.labels):
             return None, None
         is_category = sample.is_category[sample.columns]
-        numbers = sample.columns[~is_category]
-        pieces = cut_into_pieces(sample.values.T[numbers])
+        numbers = cut_into_pieces(sample, sample.columns[~is_category])
         categories = [describe_category(sample, j) for j in sample.columns[is_category]]
-        axes, shares = learn_axes(sample, numbers, pieces, categories)
+        axes, shares = learn_axes(sample, numbers, categories)
         if not with_trend:
             return axes, None
-        n_outputs = 1 if sample.classes is None else dataset.target.n_details
-        return axes, fit_trend(sample, numbers, pieces, categories, shares, n_outputs)
+        n_outputs = dataset.target.n_details if sample.is_classes else 1
+        return axes, fit_trend(sample, numbers, categories, shares, n_outputs)
 
 
-class _Calm:
+class _ThreadLimit:
     """Keeps BLAS to one thread, so that its sums do not depend on the number of cores.
 
-    It also mutes scikit-learn: a trend that stops short of converging is judged like any other.
+    It also mutes scikit-learn: a trend that stops short of converging is scored like any other.
     Both settings are the whole process's, so they last from the first thread in to the last out.
     """
 
-    _lock, _n_inside, _settings = Lock(), 0, ExitStack()
-    _libraries = ThreadpoolController().select(user_api="blas")
+    def __init__(self) -> None:
+        self._libraries = ThreadpoolController().select(user_api="blas")
+        self._lock, self._n_inside, self._settings = Lock(), 0, ExitStack()
 
-    @classmethod
-    @contextmanager
-    def held(cls) -> Iterator[None]:
-        with cls._lock:
-            if not cls._n_inside:
-                cls._settings.enter_context(cls._libraries.limit(limits=1))
-                cls._settings.enter_context(warnings.catch_warnings())
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_inside == 0:
+                self._settings.enter_context(self._libraries.limit(limits=1))
+                self._settings.enter_context(warnings.catch_warnings())
                 warnings.filterwarnings("ignore", module="sklearn|scipy")
-            cls._n_inside += 1
-        try:
-            yield
-        finally:
-            with cls._lock:
-                cls._n_inside -= 1
-                if not cls._n_inside:
-                    cls._settings.close()
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if self._n_inside == 0:
+                self._settings.close()
+
+
+_THREAD_LIMIT = _ThreadLimit()

@@ -4,57 +4,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.geometry.sample import usual_range
+from nearkin.geometry.sample import Sample, usual_range
 from nearkin.neighbors.compiler import kernel
 
 N_PIECES = 6
-# A piece starts as long as a blend of its share of the rows, which tames a skewed column, and of
-# its width in standard deviations, which keeps the tails. Evenly spread values make them equal.
-_BY_RANK, _DEVIATION = 0.3, 12**-0.5
 
 
 class Pieces(NamedTuple):
-    counts: np.ndarray  # (n_numbers,): how many pieces each has
-    knots: np.ndarray  # (n_numbers, N_PIECES + 1)
-    lengths: np.ndarray  # (n_numbers, N_PIECES): where learning starts; 0 for a piece not used
-    deviations: np.ndarray  # (n_numbers, N_PIECES + 1): the knots as z-scores
+    """One column of numbers, cut at its quantiles."""
+
+    column: int
+    knots: np.ndarray  # (n_pieces + 1,): ascending, with 1 to N_PIECES pieces
+    z_scores: np.ndarray  # the knots, standardized
 
 
-def cut_into_pieces(columns: np.ndarray) -> Pieces:
-    """Cut each row of `columns` (n_numbers, n_rows). None may be constant."""
-    ordered = np.sort(columns, axis=1)
+def cut_into_pieces(sample: Sample, columns: np.ndarray) -> list[Pieces]:
+    """Cut each of `columns`, ignoring far outliers. None may be constant."""
+    ordered = np.sort(sample.values.T[columns], axis=1)
     lows, highs = (bound[:, None] for bound in usual_range(ordered))
     ordered = ordered.clip(lows, highs)
-    counts = np.empty(len(ordered), np.int64)
-    knots, ranks = np.empty((2, len(ordered), N_PIECES + 1))
-    _cut(ordered, counts, knots, ranks)
-    # As shares of the range, squares neither overflow nor vanish.
-    shares, places = ((values - lows) / (highs - lows) for values in (ordered, knots))
-    deviations = (places - shares.mean(axis=1, keepdims=True)) / shares.std(axis=1, keepdims=True)
-    lengths = np.diff(_BY_RANK * ranks + (1 - _BY_RANK) * _DEVIATION * deviations)
-    return Pieces(counts, knots, lengths, deviations)
+    n_knots = np.empty(len(columns), np.int64)
+    knots = np.repeat(highs, N_PIECES + 1, axis=1)
+    _find_knots(ordered, n_knots, knots)
+    # Scaled from 0 to 1, squares neither overflow nor vanish.
+    scaled = (ordered - lows) / (highs - lows)
+    means, deviations = scaled.mean(axis=1, keepdims=True), scaled.std(axis=1, keepdims=True)
+    z_scores = ((knots - lows) / (highs - lows) - means) / deviations
+    return [Pieces(columns[j], knots[j, :n], z_scores[j, :n]) for j, n in enumerate(n_knots)]
 
 
 @kernel
-def _cut(ordered: np.ndarray, counts: np.ndarray, knots: np.ndarray, ranks: np.ndarray) -> None:
-    """Overwrite `counts`, `knots` and their `ranks` from 0 to 1. The last knot fills any spare.
+def _find_knots(ordered: np.ndarray, n_knots: np.ndarray, knots: np.ndarray) -> None:
+    """Overwrite `n_knots` (n_columns,) and that many `knots` of each column, but for the last.
 
-    A value that m rows share weighs the root of m. Plain quantiles would put every knot of a
-    mostly empty column at zero.
+    `ordered` (n_columns, n_rows) is sorted, and `knots` starts filled with each maximum. Quantiles
+    that fall on one value move on to the next values, so that no piece is empty.
     """
     n_rows = ordered.shape[1]
     for j in range(len(ordered)):
-        values, total = ordered[j], 0.0
-        for is_cutting in range(2):
-            start, passed, n_knots = 0, 0.0, 0
-            for stop in range(1, n_rows + 1):
-                if stop < n_rows and values[stop] == values[start]:
-                    continue
-                passed += np.sqrt(stop - start)
-                is_due = n_knots < N_PIECES and passed * N_PIECES >= total * n_knots
-                if is_cutting and (is_due or stop == n_rows):
-                    for knot in range(n_knots, N_PIECES + 1):
-                        knots[j, knot], ranks[j, knot] = values[start], (start + stop) / 2 / n_rows
-                    n_knots += 1
-                start = stop
-            total, counts[j] = passed, n_knots - 1
+        found = 0
+        for row in range(n_rows - 1):
+            is_due = found < N_PIECES and (row + 1) * N_PIECES >= n_rows * found
+            if is_due and ordered[j, row] < ordered[j, row + 1]:
+                knots[j, found] = ordered[j, row]
+                found += 1
+        n_knots[j] = found + 1

@@ -7,10 +7,9 @@ import numpy as np
 from nearkin.features.dataset import Dataset
 from nearkin.geometry.order import content_order
 from nearkin.tables.links import in_order_of_appearance
-from nearkin.tables.target import Classes
 
 N_FOLDS = 4
-_N_RUNS = 3 * N_FOLDS  # of time
+_N_PERIODS = 3 * N_FOLDS
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 32_768, 4096, 4_000_000
 
 
@@ -18,47 +17,66 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 32_768, 4096, 4_000_000
 class Sample:
     """Rows in a shuffled order that their content decides."""
 
-    values: np.ndarray  # (n_rows, n_features), without gaps
+    values: np.ndarray  # (n_rows, n_features), none missing
     columns: np.ndarray  # the features that vary, in an order that their content decides
     is_category: np.ndarray  # (n_features,)
-    labels: np.ndarray  # (n_rows,): codes among `classes`, or else standardized numbers
-    classes: np.ndarray | None  # the target's classes that occur
-    unit: float  # what a label of 1 stands for, in numbers
-    center: float
+    is_classes: bool
+    labels: np.ndarray  # (n_rows,): class codes, or else standardized numbers
+    center: float  # a number is center + unit * label
+    unit: float
     groups: np.ndarray  # (n_rows,): a row never learns from its own group, which may be itself
-    runs: np.ndarray | None  # (n_rows,): runs of time. A row learns from earlier runs alone
-    folds: np.ndarray  # (n_rows,): whole groups or runs, to hold out in turn
+    periods: np.ndarray | None  # (n_rows,): in time. A row learns from earlier periods alone
+    folds: np.ndarray  # (n_rows,): whole groups or periods, to hold out in turn
 
-    @property
-    def outputs(self) -> np.ndarray:
-        """The target as columns (n_rows, n_outputs) of numbers: one for each class."""
-        if self.classes is None:
+    def outputs(self, most_classes: int) -> np.ndarray:
+        """Return the target as columns: the number, or an indicator of each commonest class."""
+        if not self.is_classes:
             return self.labels[:, None]
-        return (self.labels[:, None] == np.arange(len(self.classes))).astype(np.float32)
+        sizes = np.bincount(self.labels)
+        n_classes = min(most_classes, np.count_nonzero(sizes) - 1)  # The others imply the last.
+        commonest = np.argsort(-sizes, kind="stable")[:n_classes]
+        return (self.labels[:, None] == commonest).astype(np.float64)
 
 
 def draw_sample(dataset: Dataset) -> Sample:
-    """Sample a dataset that has no gaps."""
-    rows, columns = content_order(_without_unused_codes(dataset))
+    """Sample a dataset that has no missing values."""
+    target = dataset.target
+    is_classes = target.task == "classes"
+    if is_classes:
+        labels, center, unit = target.values, 0.0, 1.0
+        target = replace(target, values=_renumbered(labels))
+    else:
+        labels, center, unit = _standardized(target.values)
+
+    # Codes that no row has must not change the order, or a split would differ from a fit on it.
+    values = dataset.values.copy() if dataset.is_category.any() else dataset.values
+    for column in np.flatnonzero(dataset.is_category):
+        values[:, column] = _renumbered(values[:, column])
+    rows, columns = content_order(replace(dataset, values=values, target=target))
+
     size = min(len(rows), max(min(_MOST_ROWS, _MOST_CELLS // len(columns)), _FEWEST_ROWS))
     # Even steps take their share of each set of equal rows, which lie together.
-    part = dataset.take(rows[np.random.default_rng(0).permutation(size) * len(rows) // size])
+    rows = rows[np.random.default_rng(0).permutation(size) * len(rows) // size]
+    part = dataset.take(rows)
+    varies = (part.values != part.values[0]).any(axis=0)
 
     groups = np.arange(size) if part.groups is None else in_order_of_appearance(part.groups)
-    runs, folds = None, groups % N_FOLDS
+    periods, folds = None, groups % N_FOLDS
     if part.times is not None:
-        runs = np.searchsorted(np.sort(part.times), part.times) * _N_RUNS // size
-        folds = runs * N_FOLDS // _N_RUNS
-    classes, center, unit = None, 0.0, 1.0
-    if isinstance(part.target, Classes):
-        classes, labels = np.unique(part.target.values, return_inverse=True)
-    else:
-        labels = part.target.values.clip(*usual_range(np.sort(part.target.values)))
-        center, unit = labels.mean(), labels.std() or 1.0
-        labels = (labels - center) / unit
-    columns = columns[(part.values != part.values[0]).any(axis=0)[columns]]
-    shared = (part.values, columns, part.is_category)
-    return Sample(*shared, labels, classes, unit, center, groups, runs, folds)
+        periods = np.searchsorted(np.sort(part.times), part.times) * _N_PERIODS // size
+        folds = periods * N_FOLDS // _N_PERIODS
+    return Sample(
+        values=part.values,
+        columns=columns[varies[columns]],
+        is_category=part.is_category,
+        is_classes=is_classes,
+        labels=labels[rows],
+        center=center,
+        unit=unit,
+        groups=groups,
+        periods=periods,
+        folds=folds,
+    )
 
 
 def usual_range(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,18 +87,16 @@ def usual_range(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.maximum(least, low - reach), np.minimum(most, high + reach)
 
 
-def _without_unused_codes(dataset: Dataset) -> Dataset:
-    """Number categories and classes as a table of these rows alone would."""
+def _standardized(numbers: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Return z-scores, their center and their unit. One stray label must not rule the loss."""
+    ordered = np.sort(numbers)  # Sums in this order do not depend on the order of the rows.
+    low, high = usual_range(ordered)
+    ordered = ordered.clip(low, high)
+    center, unit = ordered.mean(), ordered.std() or 1.0
+    return (numbers.clip(low, high) - center) / unit, center, unit
 
-    def renumbered(codes: np.ndarray) -> np.ndarray:
-        codes = codes.astype(np.int64)
-        return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
-    values, target = dataset.values, dataset.target
-    if dataset.is_category.any():
-        values = values.copy()
-        for j in np.flatnonzero(dataset.is_category):
-            values[:, j] = renumbered(values[:, j])
-    if isinstance(target, Classes):
-        target = replace(target, values=renumbered(target.values))
-    return replace(dataset, values=values, target=target)
+def _renumbered(codes: np.ndarray) -> np.ndarray:
+    """Number the codes that occur from 0, in the same order."""
+    codes = codes.astype(np.int64)
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]

@@ -6,20 +6,22 @@ import numpy as np
 
 from nearkin.geometry.curves import Curves
 
-# Gauss-Legendre points along the way from a neighbor to the query.
+# Gauss-Legendre points along the path from a neighbor to the query.
 _N_PATH_POINTS = 12
 
 
 class Trend(NamedTuple):
-    """For classes the effects are on each class's log odds, and the trend is its chance."""
+    """For classes, effects add up to each class's log odds, and the trend is its probability."""
 
     effects: Curves
     intercepts: np.ndarray  # (n_outputs,)
     is_logistic: bool
-    strength: float  # the share of the trend's difference that a neighbor is adjusted by
+    # The share of the trend's difference that a neighbor is adjusted by. Learning gives 1, and a
+    # saved model may hold less.
+    strength: float
 
     def of(self, values: np.ndarray) -> np.ndarray:
-        """Return the trend (n_rows, n_outputs) at rows without gaps."""
+        """Return the trend (n_rows, n_outputs) at complete rows."""
         slots = np.zeros(len(self.effects.columns), np.int64)
         sums = self.effects.summed(values, slots, 1)[:, 0] + self.intercepts
         return _softmax(sums) if self.is_logistic else sums
@@ -29,8 +31,8 @@ class Trend(NamedTuple):
     ) -> np.ndarray:
         """Return each column's part (n_features,) in the neighbors' mean adjustment of an output.
 
-        A chance is not linear in the effects. So each column gets what it contributes along the
-        straight way from a neighbor to the query, and those parts add up to the whole.
+        A probability is not linear in the effects, so these are integrated gradients: what each
+        column contributes along the straight path from a neighbor to the query.
         """
         rows = np.vstack([query, neighbors])
         effects = self.effects.summed(rows, self.effects.columns, len(query))
@@ -39,10 +41,11 @@ class Trend(NamedTuple):
             return self.strength * weights @ changes[..., output]
         places, spans = np.polynomial.legendre.leggauss(_N_PATH_POINTS)
         starts = effects[1:].sum(axis=1) + self.intercepts
-        chances = _softmax(starts + (places[:, None, None] + 1) / 2 * changes.sum(axis=1))
-        own = np.arange(chances.shape[-1]) == output
-        slopes = np.einsum("p,pn,pnc->nc", spans / 2, chances[..., output], own - chances)
-        parts = np.einsum("n,nc,njc->j", weights, slopes, changes)
+        probabilities = _softmax(starts + (places[:, None, None] + 1) / 2 * changes.sum(axis=1))
+        own = probabilities[..., output]
+        indicator = np.arange(probabilities.shape[-1]) == output
+        gradients = np.einsum("p,pn,pnc->nc", spans / 2, own, indicator - probabilities)
+        parts = np.einsum("n,nc,njc->j", weights, gradients, changes)
         # What the integration misses is shared out by size, so that the sum is exact.
         trend = self.of(rows)[:, output]
         missed = trend[0] - weights @ trend[1:] - parts.sum()

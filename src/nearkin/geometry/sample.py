@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearkin.features.dataset import Dataset
-from nearkin.geometry.order import content_order
-from nearkin.tables.links import in_order_of_appearance
+from nearkin.base.arrays import in_order_of_appearance
+from nearkin.data.dataset import Dataset
+from nearkin.splits.order import content_order
 
 N_FOLDS = 4
 _N_PERIODS = 3 * N_FOLDS

@@ -8,7 +8,7 @@ stages:
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
       src/nearkin/splits, src/nearkin/files, src/nearkin/columns,
     ]
-    params: [load, split.group, split.time]
+    params: [load, split.group, split.time, sweep.variants]
     outs: [data/derived/table.parquet, data/derived/about.npz, data/derived/columns.csv]
 
   split:

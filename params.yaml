@@ -3,10 +3,13 @@ load:
   target: Species          # the column to predict: its name, its number, first or last
   task: null               # classes or numbers; null decides from the target
   drop: [Id]               # columns to leave out
-  keep: []                 # columns to use although they look like ids, text or dates
+  keep: []                 # columns to use although they look like ids or row counters
   categorical: []          # columns of numbers that are really categories
+  dates: []                # columns of dates that were not recognised, such as 45322
+  text: []                 # columns of free text, whose words count
+  date_format: null        # such as "%d/%m/%Y", where the dates alone cannot show it
   missing: []              # values that mean missing: [-999], or by column {Glucose: [0]}
-  not_missing: []          # words that are not missing: [None], or by column {region: [NA]}
+  not_missing: []          # values that are real: [None, -99], or by column {region: [NA]}
   percent: fraction        # 3% is 0.03 as a fraction, and 3 as a number
   merge: slips             # the spellings that are one category: slips, case or none
   sheet: null              # the worksheet; null, here and below, is worked out from the file
@@ -42,11 +45,13 @@ sweep:
   p: 2                     # the exponent of minkowski, from 1
   weights: [uniform]       # uniform, distance, triangular; null decides
   class_weight: null       # what missing a class costs, as in {Yes: 5}; or balanced
+  log_target: null         # true learns ratios, as suit prices; null tries both on a skewed target
   ties: shared             # shared, or first for the textbook rule
 
 select_k:
   score: null              # accuracy, balanced_accuracy, f1_macro, roc_auc, average_precision,
-                           # log_loss or brier; for numbers rmse, mae or r2; null takes the first
+                           # log_loss or brier; for numbers rmse, mae, r2, rmsle or mape;
+                           # null takes the first
   rule: best               # best, or one_std_err for the largest k that is as good
 
 evaluate:

@@ -61,7 +61,7 @@ def _cluster() -> Iterator[str]:
 
 def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:
     """Measure the work that more machines cannot share, and the bytes that travel."""
-    params, dataset = params_from({}), read_inputs(X, y, None).dataset
+    params, dataset = params_from({}), read_inputs(X, y, None, {}, learns=False).dataset
     start = time.perf_counter()
     splits = draw_splits(dataset, params.split)
     [job] = make_jobs(

@@ -11,14 +11,9 @@ import numpy as np
 import pytest
 
 from nearkin.base.errors import InputError
-from nearkin.columns.date_formats import (
-    AmbiguousDates,
-    DateFormat,
-    from_java_pattern,
-    read_moments,
-    recognize,
-    stated_format,
-)
+from nearkin.columns.date_formats import AmbiguousDates, recognize, stated_format
+from nearkin.columns.date_reading import read_moments
+from nearkin.data.feature import DateFormat
 
 
 def utc(*fields):
@@ -319,15 +314,3 @@ def test_a_stated_format_is_obeyed(pattern, cell, moment):
 def test_what_is_no_format_is_refused(pattern):
     with pytest.raises(InputError, match="is not a date format"):
         stated_format(pattern, ["2019"])
-
-
-@pytest.mark.parametrize(
-    ("java", "pattern"),
-    [
-        ("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", "%Y-%m-%dT%H:%M:%S.%f%z"),
-        ("EEE, d MMM yy h:mm a", "%a, %d %b %y %I:%M %p"),
-        ("yyyyMM", "%Y%m"),
-    ],
-)
-def test_a_java_pattern_is_translated(java, pattern):
-    assert from_java_pattern(java) == pattern

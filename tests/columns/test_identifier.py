@@ -9,7 +9,7 @@ from nearkin.columns.identifier import (
     IDENTIFIER,
     INDEX,
     ROW_COUNTER,
-    is_named_as_identifier,
+    is_named_as_id,
     numbers_name_rows,
     words_name_rows,
 )
@@ -33,12 +33,12 @@ def of_words(cells, name="v", is_unnamed=False):
 
 @pytest.mark.parametrize("name", ["Id", "PassengerId", "SCH_ID", "id_str", "order_no", "uuid"])
 def test_names_of_identifiers(name):
-    assert is_named_as_identifier(name)
+    assert is_named_as_id(name)
 
 
 @pytest.mark.parametrize("name", ["LIPID", "paid", "NO", "key", "body mass index", "zip code", ""])
 def test_names_that_only_resemble_them(name):
-    assert not is_named_as_identifier(name)
+    assert not is_named_as_id(name)
 
 
 @pytest.mark.parametrize("name", ["v", "revenue"])

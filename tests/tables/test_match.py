@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from nearkin.base.errors import InputError
+from nearkin.columns.kinds import typed_values
 from nearkin.columns.match import feature_values, label_values
 from nearkin.columns.read_table import read_table
-from nearkin.columns.typed import typed_value
 from nearkin.data.feature import Feature, display_value
 from nearkin.data.reading import Reading
 from nearkin.files.read import read_sheet
@@ -64,13 +64,13 @@ def test_rows_that_do_not_fit_the_model_are_refused(saved, text, message):
 def test_a_value_reads_the_same_typed_or_in_a_file(saved, feature, text, value):
     sheet = read_sheet(saved(f'n,{feature.name}\n1,"{text}"\n'), [feature.name])
     np.testing.assert_equal(feature_values(sheet, [feature])[0, 0], value)
-    np.testing.assert_equal(typed_value(text, feature), value)
+    np.testing.assert_equal(typed_values(text, [feature])[0], value)
 
 
 @pytest.mark.parametrize("text", ["about 5", "inf", "1e200", "1,234", "1_0"])
 def test_a_typo_names_the_feature_and_the_value(text):
     with pytest.raises(InputError, match=f"Petal Size: '{text}'"):
-        typed_value(text, SIZE)
+        typed_values(text, [SIZE])[0]
 
 
 def test_values_are_shown_as_the_user_would_write_them():

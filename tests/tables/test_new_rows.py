@@ -8,7 +8,6 @@ import pytest
 
 from nearkin import InputError, KNNClassifier, KNNImputer
 from nearkin.columns.match import label_values, new_rows
-from nearkin.columns.typed import typed_value
 from nearkin.data.feature import Feature, with_reading
 from nearkin.data.reading import Reading
 from nearkin.files import delimited

@@ -5,7 +5,7 @@ import pytest
 
 from nearkin import read_table
 from nearkin.base.errors import InputError
-from nearkin.columns.typed import typed_value
+from nearkin.columns.kinds import typed_values
 from nearkin.data.feature import UNSEEN
 
 
@@ -59,7 +59,7 @@ def test_codes_can_be_merged_and_the_note_says_how(load):
 
 def test_a_new_code_is_not_taken_for_one_that_differs_in_case(load_column):
     feature = load_column(["AA", "Aa", "unknown"] * 2).features[0]
-    found = [typed_value(text, feature) for text in ["Aa", "AA.", "aa", "Unknown"]]
+    found = [typed_values(text, [feature])[0] for text in ["Aa", "AA.", "aa", "Unknown"]]
     assert found == [1, 0, UNSEEN, 2]
 
 

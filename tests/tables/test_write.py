@@ -6,7 +6,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.base.errors import InputError
-from nearkin.columns.fill import with_missing_filled
 from nearkin.columns.load import load_table
 from nearkin.columns.read_table import read_table
 from nearkin.data.feature import Feature

@@ -54,6 +54,7 @@ class Sweep:
         self.best_variant: str = winner.variant
         self.best_distance: str = winner.distance
         self.best_weights: str = winner.weights
+        self.best_log_target: bool = winner.log_target
         # Only the winner's predictions outlive this call, so that a fitted estimator stays small.
         if kept:
             [self._validation] = validate(setup, winner, [self.best_k], kept)
@@ -164,7 +165,7 @@ class Sweep:
         """What was decided for a Python caller. The command has said it already."""
         with interface(self._caller):
             choice = split_choice(self._setup.dataset)
-        return [choice] if choice and self._inputs else []
+        return list(filter(None, [*self._inputs.notes, choice])) if self._inputs else []
 
     @cached_property
     def _outcome(self) -> Outcome:

@@ -42,6 +42,8 @@ def sweep_k(
     score: str | None = None,
     rule: str = "best",
     impute_k: int = 5,
+    log_target: bool | None = None,
+    not_missing: Any = (),
     n_jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Sweep:
@@ -75,24 +77,28 @@ def sweep_k(
         Key.SCORE: score,
         Key.RULE: rule,
         Key.IMPUTE_K: impute_k,
+        Key.LOG_TARGET: log_target,
+        Key.NOT_MISSING: not_missing,
     }
     return sweep_arrays(X, y, settings, Workers(n_jobs, scheduler), "function")
 
 
 def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: Interface) -> Sweep:
     """Run `sweep_k` for one of the interfaces in Python."""
-    # These may be objects, which params.yaml could not hold.
-    settings = dict(settings)
-    k, groups, time = settings.pop(Key.K), settings.pop(Key.GROUP), settings.pop(Key.TIME)
-    splits, class_weight = settings[Key.N_SPLITS], settings.get(Key.CLASS_WEIGHT)
+    splits, groups = settings[Key.N_SPLITS], settings[Key.GROUP]
+    # These are objects, which params.yaml could not hold.
+    objects = {Key.K, Key.GROUP, Key.TIME}
     if not isinstance(splits, Integral):
-        del settings[Key.N_SPLITS]
-    if isinstance(class_weight, dict):
-        del settings[Key.CLASS_WEIGHT]
+        objects.add(Key.N_SPLITS)
+        if settings[Key.TIME] is None:  # The caller's own splits overrule any dates.
+            settings = settings | {Key.TIME: False}
+    if isinstance(settings.get(Key.CLASS_WEIGHT), dict):
+        objects.add(Key.CLASS_WEIGHT)
 
     with interface(caller):
-        params, ks = params_from(settings), _k_values(k)
-        inputs = read_inputs(X, y, params.load.task, class_weight, groups, time)
+        params = params_from({key: value for key, value in settings.items() if key not in objects})
+        ks = _k_values(settings[Key.K])
+        inputs = read_inputs(X, y, params.load.task, settings, params.sweep.may_learn)
         _require_variety(inputs)
         if isinstance(splits, Integral) and groups is None:
             inputs = with_copies(inputs, is_applied=True)

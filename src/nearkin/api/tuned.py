@@ -16,6 +16,8 @@ _SCORERS = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
+    "neg_root_mean_squared_log_error": "rmsle",
+    "neg_mean_absolute_percentage_error": "mape",
     "neg_log_loss": "log_loss",
     "neg_brier_score": "brier",
     "roc_auc_ovr": "roc_auc",
@@ -40,6 +42,7 @@ class _Tuned(NeighborsEstimator):
         self.sweep_ = sweep = sweep_arrays(X, y, settings, Workers(self.n_jobs), "estimator")
         self.n_neighbors_, self.variant_ = sweep.best_k, sweep.best_variant
         self.metric_, self.weights_ = sweep.best_distance, sweep.best_weights
+        self.log_target_ = sweep.best_log_target
         return self._adopt(*sweep._fitted())
 
 
@@ -91,8 +94,11 @@ class KNNClassifierCV(_Tuned, Classifier):
         random_state: Any = 0,
         variant: str | list[str] | None = None,
         gap: int = 0,
+        not_missing: Any = (),
     ) -> None:
-        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        super().__init__(
+            n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
+        )
         self.class_weight = class_weight
         self.cv = cv
         self.test_size = test_size
@@ -106,7 +112,8 @@ class KNNRegressorCV(_Tuned, Regressor):
     """A `KNNRegressor` that picks its variant and k in `fit`.
 
     Its parameters and attributes are those of `KNNClassifierCV`, without `class_weight`.
-    `scoring` is "rmse", "mae" or "r2".
+    `scoring` is "rmse", "mae", "r2", "rmsle" or "mape". `log_target=None` compares both scales
+    on a skewed target, and `log_target_` says which won.
     """
 
     def __init__(
@@ -126,11 +133,16 @@ class KNNRegressorCV(_Tuned, Regressor):
         random_state: Any = 0,
         variant: str | list[str] | None = None,
         gap: int = 0,
+        not_missing: Any = (),
+        log_target: bool | None = None,
     ) -> None:
-        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        super().__init__(
+            n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
+        )
         self.cv = cv
         self.test_size = test_size
         self.scoring = scoring
         self.rule = rule
         self.random_state = random_state
         self.gap = gap
+        self.log_target = log_target

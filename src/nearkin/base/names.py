@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 
 from nearkin.base.errors import InputError, listing
 from nearkin.base.text import text_key
@@ -44,3 +45,12 @@ def unused_name(name: str, taken: Container[str]) -> str:
     """Return `name`, or else the first of name_2, name_3, ... that is not taken."""
     numbered = (f"{name}_{number}" for number in itertools.count(2))
     return next(new for new in itertools.chain([name], numbered) if new not in taken)
+
+
+def refuse_repeated_names(names: Iterable[str | None]) -> None:
+    """A column may have the very name that another gives to one of its further features."""
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise InputError(
+                f"{name} is the name of a column, and of a part of another. Rename it."
+            )

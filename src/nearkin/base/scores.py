@@ -4,6 +4,7 @@
 |---|---|
 | confusions | the class; then TP, FP and FN |
 | errors | the count, squared errors, absolute errors, centered targets, and their squares |
+| ratios | the count, squared errors of log(1 + value), and absolute errors over the truth |
 | losses | the count, Brier losses and log losses |
 | ranks | the class; then its rows, their part in ROC AUC, and their part in average precision |
 """
@@ -106,6 +107,8 @@ SCORES = {
         Score("log_loss", "log loss", "losses", _mean(2), True, _POSITIVE),
         Score("rmse", "RMSE", "errors", lambda t: np.sqrt(_mean(1)(t)), True, _POSITIVE),
         Score("mae", "mean absolute error", "errors", _mean(2), True, _POSITIVE),
+        Score("rmsle", "RMSLE", "ratios", lambda t: np.sqrt(_mean(1)(t)), True, _POSITIVE),
+        Score("mape", "mean relative error", "ratios", _mean(2), True, _POSITIVE),
         Score("r2", "R²", "errors", _r2, False, (-math.inf, 1)),
     )
 }

@@ -8,7 +8,7 @@ import numpy as np
 from nearkin.base.errors import InputError, listing, printable, tally_by_name, tell
 from nearkin.cli.reasons import reasons_json, reasons_text
 from nearkin.cli.wording import wording_for
-from nearkin.data.feature import UNSEEN
+from nearkin.data.feature import UNSEEN, plain_mask
 from nearkin.model.explain import explain
 from nearkin.model.model import Answers, Model
 from nearkin.model.nearest import nearest_rows
@@ -73,7 +73,9 @@ class Answerer:
 
     def tell_of_oddities(self) -> None:
         names = [feature.name for feature in self._model.dataset.features]
-        missing, unseen, outside = (tally_by_name(counts, names) for counts in self._odd)
+        firsts = self._model.dataset.columns
+        by_column = self._odd[:, list(firsts.values())]
+        missing, unseen, outside = (tally_by_name(counts, firsts) for counts in by_column)
         if missing:
             tell(f"Missing values filled from the nearest training rows: {missing}.")
         if unseen:
@@ -98,9 +100,12 @@ class Answerer:
     def _take_note(self, rows: np.ndarray, answers: Answers) -> np.ndarray:
         """Count the oddities among the rows, and return which rows are far."""
         is_category, are_far = self._model.dataset.is_category, self._outliers.are_far(answers)
+        is_plain = plain_mask(self._model.dataset.features)
         outside = self._outliers.outside(answers.queries) & ~is_category
         for counts, cells in zip(
-            self._odd, (np.isnan(rows), (rows == UNSEEN) & is_category, outside), strict=True
+            self._odd,
+            (np.isnan(rows), (rows == UNSEEN) & is_category & is_plain, outside),
+            strict=True,
         ):
             counts += cells.sum(axis=0)
         if not self.n_rows:  # The first batch speaks for the file.

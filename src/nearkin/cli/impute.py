@@ -15,7 +15,7 @@ def run_impute(file: Path, settings: Settings, out: Path | None) -> None:
     params = params_from(settings | {Key.PATH: str(file)})
     refuse_to_overwrite(out)
     sheet = read_source(params.load)
-    table = table_from_sheet(sheet, params.load, labeled=False)
+    table = table_from_sheet(sheet, params.load, None, learns=False, labeled=False)
     factors = fit_scaler(table.values, table.features, params.scale.method).factors
     _, notes = write_filled(sheet, table, factors, params.impute.k, out)
     tell(*table.notes, *notes)

@@ -25,7 +25,7 @@ from nearkin.splits.notes import split_choice
 def run_init(folder: Path, table_file: Path | None, settings: Settings) -> None:
     params = _params(table_file, settings)
     source = Path(params.load.path)
-    table = load_table(params.load, params.split)
+    table = load_table(params.load, params.split, params.sweep.may_learn)
     dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
     splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)

@@ -22,12 +22,15 @@ Keep = Annotated[
 Categorical = Annotated[
     list[str] | None, Option(metavar="COLUMN", help="Read a column of numbers as categories.")
 ]
+Dates = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as dates.")]
+Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as free text.")]
+DateFormat = Annotated[str | None, Option(metavar="FORMAT", help="Such as %d/%m/%Y.")]
 Missing = Annotated[
     list[str] | None, Option(metavar="[COLUMN=]VALUE", help="A value that means missing.")
 ]
 NotMissing = Annotated[
     list[str] | None,
-    Option(metavar="[COLUMN=]WORD", help="A word, such as NA, that is not missing."),
+    Option(metavar="[COLUMN=]VALUE", help="A value, such as NA or -99, that is real."),
 ]
 Percent = Annotated[str, Option(metavar="AS", help="3% is 0.03 as a fraction, 3 as a number.")]
 Merge = Annotated[str, Option(metavar="WHICH", help="Spellings to merge: slips, case or none.")]
@@ -52,11 +55,15 @@ Gap = Annotated[int, Option(metavar="N", help="Rows between training and validat
 ClassWeight = Annotated[
     list[str] | None, Option(metavar="CLASS=COST", help="What missing a class costs; or balanced.")
 ]
+LogTarget = Annotated[
+    bool | None,
+    Option("--log-target/--no-log-target", help="Learn ratios. Default: try both if it is skewed."),
+]
 Score = Annotated[
     str | None,
     Option(
         help="accuracy (default), balanced_accuracy, f1_macro, roc_auc, average_precision, "
-        "log_loss or brier. For numbers: rmse (default), mae or r2."
+        "log_loss or brier. For numbers: rmse (default), mae, r2, rmsle or mape."
     ),
 ]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write. Default: stdout.")]
@@ -106,6 +113,7 @@ def sweep(
         list[str] | None, Option(help="uniform, distance or triangular. Repeatable.")
     ] = None,
     class_weight: ClassWeight = None,
+    log_target: LogTarget = None,
     ties: Annotated[str, Option(help="shared or first.")] = "shared",
     scale: Scale = "minmax",
     method: Annotated[str, Option(help="repeated, kfold or leave_one_out.")] = "repeated",
@@ -122,6 +130,9 @@ def sweep(
     drop: Drop = None,
     keep: Keep = None,
     categorical: Categorical = None,
+    dates: Dates = None,
+    text: Text = None,
+    date_format: DateFormat = None,
     missing: Missing = None,
     not_missing: NotMissing = None,
     percent: Percent = "fraction",
@@ -161,10 +172,14 @@ def init(
     time: Time = None,
     gap: Gap = 0,
     class_weight: ClassWeight = None,
+    log_target: LogTarget = None,
     score: Score = None,
     drop: Drop = None,
     keep: Keep = None,
     categorical: Categorical = None,
+    dates: Dates = None,
+    text: Text = None,
+    date_format: DateFormat = None,
     missing: Missing = None,
     not_missing: NotMissing = None,
     percent: Percent = "fraction",
@@ -249,6 +264,9 @@ def impute(
     drop: Drop = None,
     keep: Keep = None,
     categorical: Categorical = None,
+    dates: Dates = None,
+    text: Text = None,
+    date_format: DateFormat = None,
     missing: Missing = None,
     not_missing: NotMissing = None,
     percent: Percent = "fraction",

@@ -15,6 +15,7 @@ import numpy as np
 from nearkin.base.errors import InputError, count, listing, tell
 from nearkin.cli.answers import Answerer
 from nearkin.cli.prompt import ask_for_row, typed_row
+from nearkin.data.feature import by_column
 from nearkin.model.file import read_model
 from nearkin.model.model import Model
 from nearkin.params.keys import Settings
@@ -48,8 +49,8 @@ def run_predict(
 
     on_terminal = bool(sys.stdin and sys.stdin.isatty())
     if values or (on_terminal and not file and not out):
-        features = model.dataset.features
-        row = typed_row(values, features) if values else ask_for_row(features)
+        columns = list(by_column(model.dataset.features).values())
+        row = typed_row(values, columns) if values else ask_for_row(columns)
         answerer.print(np.array([row]), explain, as_json)
     else:
         with _as_file(model, file) as source:
@@ -89,9 +90,10 @@ def _batches(model: Model, path: Path, settings: Settings) -> Iterator[tuple["Sh
     features, source = model.dataset.features, model.source
     size = _MOST_PROBABILITIES // model.dataset.target.n_details
     parts = new_rows(path, features, source.columns, source.target, given)
-    for number, (whole, rows) in enumerate(parts):
+    for number, (whole, rows, notes) in enumerate(parts):
         if number == 0 and whole.has_header:
             tell(*whole.notes)
+        tell(*notes)
         for start, sheet in enumerate(whole.in_parts(size)):
             yield sheet, rows[start * size : (start + 1) * size]
 
@@ -103,7 +105,7 @@ def _as_file(model: Model, file: Path | None) -> Iterator[Path]:
         yield file
         return
     if not _has_input(None if file else _PATIENCE):
-        names = listing((feature.name for feature in model.dataset.features), most=12)
+        names = listing(model.dataset.columns, most=12)
         raise InputError(
             f"There is nothing to predict. Give values for {names}, or --file with a table, "
             "or `--file -` to wait for a slow pipe."

@@ -5,53 +5,74 @@ import sys
 from collections.abc import Sequence
 
 from nearkin.base.errors import InputError, count, listing, printable, suggestion, tell
-from nearkin.columns.typed import typed_value
-from nearkin.data.feature import UNSEEN, Feature
+from nearkin.columns.kinds import typed_values
+from nearkin.data.feature import UNSEEN, WORDS, Feature
+from nearkin.files.numerals import readings
+
+Columns = Sequence[Sequence[Feature]]
 
 
-def typed_row(texts: Sequence[str], features: Sequence[Feature]) -> list[float]:
-    if len(texts) != len(features):
-        texts = _split(" ".join(texts), len(features))
-    if len(texts) != len(features):
+def typed_row(texts: Sequence[str], columns: Columns) -> list[float]:
+    """Return the values of all the features, given a text for each of the user's columns."""
+    if len(texts) != len(columns):
+        texts = _split(" ".join(texts), len(columns))
+    if len(texts) != len(columns):
         raise InputError(
-            f"The model needs {count(len(features), 'value')}, but got {len(texts)}. Give "
-            f'{listing((feature.name for feature in features), most=12)}, with "?" if unknown.'
+            f"The model needs {count(len(columns), 'value')}, but got {len(texts)}. Give "
+            f'{listing((column[0].name for column in columns), most=12)}, with "?" if unknown.'
         )
-    # The quotes that a shell needs round ? may be typed at the prompt too.
-    texts = ["?" if text == '"?"' else text for text in texts]
-    return [typed_value(text, feature) for text, feature in zip(texts, features, strict=True)]
+    row = []
+    for text, features in zip(texts, columns, strict=True):
+        # The quotes that a shell needs round ? may be typed at the prompt too.
+        row += typed_values("?" if text == '"?"' else text, features)
+    return row
 
 
-def ask_for_row(features: Sequence[Feature]) -> list[float]:
+def ask_for_row(columns: Columns) -> list[float]:
     """Ask for each value in turn, and again after a typo. One line may give all that remain."""
-    names = listing((feature.name for feature in features), most=12)
+    names = listing((column[0].name for column in columns), most=12)
     tell(f"Enter {names}, one by one or on one line. Use ? for a value you do not know.")
-    row: list[float] = []
-    while remaining := features[len(row) :]:
-        feature = remaining[0]
-        choices = f" ({listing(feature.categories)})" if feature.categories else ""
+    texts: list[str] = []
+    while remaining := columns[len(texts) :]:
+        feature = remaining[0][0]
+        choices = f" ({listing(feature.categories)})" if _has_choices(remaining[0]) else ""
         print(printable(f"{feature.name}{choices}: "), end="", file=sys.stderr, flush=True)
         line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
         if not line:
             raise InputError(f"The input ended before {feature.name} was given.")
         try:
-            row += _answer(line.strip(), remaining)
+            texts += _checked_answer(line.strip(), remaining)
         except InputError as error:
             tell(str(error))
-    return row
+    return typed_row(texts, columns)
 
 
-def _answer(line: str, remaining: Sequence[Feature]) -> list[float]:
-    feature = remaining[0]
-    is_category = not feature.is_number and typed_value(line, feature) != UNSEEN
-    texts = [line] if is_category else _split(line, len(remaining))
-    asked = remaining if len(texts) > 1 else remaining[:1]
-    values = typed_row(texts, asked)
-    for text, value, feature in zip(texts, values, asked, strict=True):
-        if not feature.is_number and value == UNSEEN:
-            hint = suggestion(text, feature.categories)
-            raise InputError(f"No training row has {text!r} in {feature.name}. {hint}")
-    return values
+def _checked_answer(line: str, remaining: Columns) -> list[str]:
+    """Return a line as the next column's value if it can be that, and else as all of them."""
+    texts, first = _split(line, len(remaining)), remaining[0][0]
+    if first.kind == "number" and len(texts) == len(remaining) > 1 and readings(texts[1]):
+        _check(texts, remaining)  # 5 120 is two numbers here, and not one with a space in it.
+        return texts
+    try:
+        _check([line], remaining[:1])
+    except InputError:
+        if len(texts) == 1:
+            raise
+        _check(texts, remaining)
+        return texts
+    return [line]
+
+
+def _check(texts: Sequence[str], columns: Columns) -> None:
+    typed_row(texts, columns)
+    for text, features in zip(texts, columns, strict=True):
+        if _has_choices(features) and typed_row([text], [features])[0] == UNSEEN:
+            hint = suggestion(text, features[0].categories)
+            raise InputError(f"No training row has {text!r} in {features[0].name}. {hint}")
+
+
+def _has_choices(features: Sequence[Feature]) -> bool:
+    return not features[0].is_number and features[-1].part != WORDS
 
 
 def _split(line: str, n_wanted: int) -> list[str]:

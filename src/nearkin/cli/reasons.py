@@ -8,23 +8,27 @@ import numpy as np
 from nearkin.base.errors import count, listing, wrapped
 from nearkin.base.scores import amount
 from nearkin.cli.wording import share_text, wording_for
-from nearkin.data.feature import Feature, display_value
+from nearkin.data.feature import ELAPSED, TAG, WORDS, Feature, display_value
 from nearkin.model.explain import Explanation
 from nearkin.model.model import Model
 from nearkin.report.text import aligned
 
 # Up to so many neighbors are all listed. Of more, text lists the nearest few.
 _MOST_LISTED, _MOST_IN_JSON, _NEAREST_FEW = 20, 30, 5
+_LONGEST_CELL = 32
 _MOST_COLUMNS, _MOST_LEARNED_COLUMNS, _MOST_ADJUSTMENTS = 10, 5, 6
 
 
 def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
-    features, target = model.dataset.features, model.dataset.target
-    names = [feature.name for feature in features]
+    dataset, target = model.dataset, model.dataset.target
+    names, adjustments = list(dataset.columns), dataset.sum_by_column(found.adjustments)
 
-    def named(values: np.ndarray, columns: Any = None) -> dict[str, Any]:
-        columns = range(len(features)) if columns is None else np.flatnonzero(columns)
-        return {names[j]: _json_value(values[j], features[j]) for j in columns}
+    def named(values: np.ndarray, mask: np.ndarray | None = None) -> dict[str, Any]:
+        return {
+            name: _json_value(values[j], dataset.features[j])
+            for name, j in dataset.columns.items()
+            if mask is None or mask[j]
+        }
 
     listed = zip(found.rows[:_MOST_IN_JSON], found.distances, found.weights, strict=False)
     return wording_for(model).reason_keys(found) | {
@@ -42,7 +46,7 @@ def reasons_json(model: Model, found: Explanation) -> dict[str, Any]:
         "n_neighbors": len(found.rows),
         "unlisted_weight": found.weights[_MOST_IN_JSON:].sum(),
         "unadjusted": found.unadjusted,
-        "adjustments": {names[j]: found.adjustments[j] for j in np.flatnonzero(found.adjustments)},
+        "adjustments": {names[j]: adjustments[j] for j in np.flatnonzero(adjustments)},
         "drivers": dict(zip(names, found.drivers, strict=True)),
         "imputed": named(found.values, found.imputed),
         "outside": list(named(found.values, found.outside)),
@@ -59,7 +63,7 @@ def reasons_text(model: Model, found: Explanation) -> list[str]:
 def _json_value(value: float, feature: Feature) -> float | str | None:
     if math.isnan(value):
         return None
-    return value if feature.is_number else display_value(value, feature)
+    return value if feature.kind == "number" else display_value(value, feature)
 
 
 def _chief_drivers(found: Explanation) -> np.ndarray:
@@ -68,10 +72,8 @@ def _chief_drivers(found: Explanation) -> np.ndarray:
 
 
 def _notes(model: Model, found: Explanation) -> list[str]:
-    features, notes = model.dataset.features, []
-    if drivers := [
-        f"{features[j].name} ({share_text(found.drivers[j])})" for j in _chief_drivers(found)
-    ]:
+    features, names, notes = model.dataset.features, list(model.dataset.columns), []
+    if drivers := [f"{names[j]} ({share_text(found.drivers[j])})" for j in _chief_drivers(found)]:
         notes.append(f"The distances come mostly from {listing(drivers)}.")
     if imputed := [
         f"{features[j].name} = {_cell(found.values[j], features[j], True).removesuffix('*')}"
@@ -89,9 +91,12 @@ def _notes(model: Model, found: Explanation) -> list[str]:
 def _neighbors_text(model: Model, found: Explanation) -> str:
     dataset, target, k = model.dataset, model.dataset.target, model.settings.k
     n_columns = _MOST_LEARNED_COLUMNS if model.geometry.axes else _MOST_COLUMNS
-    merits = (model.importances if model.geometry.axes else found.drivers).copy()
+    merits = (
+        dataset.sum_by_column(model.importances) if model.geometry.axes else found.drivers.copy()
+    )
     merits[_chief_drivers(found)] += 1  # The notes name these.
-    columns = np.sort(np.argsort(-merits, kind="stable")[:n_columns])
+    firsts = np.array(list(dataset.columns.values()))
+    columns = firsts[np.sort(np.argsort(-merits, kind="stable")[:n_columns])]
 
     def cells(values: np.ndarray, imputed: np.ndarray) -> list[str]:
         return [_cell(values[j], dataset.features[j], imputed[j]) for j in columns]
@@ -115,7 +120,7 @@ def _neighbors_text(model: Model, found: Explanation) -> str:
         lines.append(f"More than k = {k} rows vote, because those tied for last place share it.")
     if found.imputed[columns].any() or np.isnan(dataset.values[listed][:, columns]).any():
         lines.append("* imputed")
-    if len(columns) < len(dataset.features):
+    if len(columns) < len(firsts):
         lines.append(f"These {len(columns)} columns count most. --json has all.")
     return "\n".join(lines)
 
@@ -130,10 +135,11 @@ def _sums_text(model: Model, found: Explanation) -> str:
     def shows(value: float) -> bool:
         return written(abs(value), "") != written(0, "")
 
-    order = np.argsort(-abs(found.adjustments), kind="stable")
-    named = [j for j in order[:_MOST_ADJUSTMENTS] if shows(found.adjustments[j])]
-    steps = [(_difference(model, found, j), found.adjustments[j]) for j in named]
-    steps.append(("the other columns", np.delete(found.adjustments, named).sum()))
+    names, adjustments = list(model.dataset.columns), model.dataset.sum_by_column(found.adjustments)
+    order = np.argsort(-abs(adjustments), kind="stable")
+    named = [j for j in order[:_MOST_ADJUSTMENTS] if shows(adjustments[j])]
+    steps = [(_difference(model, found, names[j]), adjustments[j]) for j in named]
+    steps.append(("the other columns", np.delete(adjustments, named).sum()))
     steps.append((correction, found.correction))
     rows = [
         (first, written(found.unadjusted, "")),
@@ -144,18 +150,36 @@ def _sums_text(model: Model, found: Explanation) -> str:
     return aligned([(words, value.rjust(width)) for words, value in rows])
 
 
-def _difference(model: Model, found: Explanation, column: int) -> str:
-    feature, own = model.dataset.features[column], found.values[column]
-    theirs = model.complete[found.rows, column]
-    if not feature.is_number:
-        share = found.weights @ (theirs == own)
+def _difference(model: Model, found: Explanation, name: str) -> str:
+    """Say how the query differs in a column, by the feature of it that adjusts most."""
+    features = model.dataset.features
+    own = [at for at, feature in enumerate(features) if feature.column == name]
+    chief = max(own, key=lambda at: abs(found.adjustments[at]))
+    feature, value = features[chief], found.values[chief]
+    theirs = model.complete[found.rows, chief]
+    apart = value - found.weights @ theirs
+    if feature.part == ELAPSED and feature.date_format:
+        return (
+            f"{name} is {abs(apart) / 86_400:,.0f} days {'after' if apart > 0 else 'before'} theirs"
+        )
+    if feature.part == WORDS:
+        return f"{name} (its words)"
+    if feature.part == TAG:
+        return f"{name} ({display_value(value, feature).strip('()') or 'a plain value'})"
+    if feature.part:
+        return f"{name} ({feature.part} {_cell(value, feature, False)})"
+    is_code = model.geometry.trend and (model.geometry.trend.effects.columns == chief).sum() > 1
+    if is_code or not feature.is_number:
+        share = found.weights @ (theirs == value)
         likeness = f"as for {share_text(share)} of them" if share else "unlike theirs"
-        return f"{feature.name} is {display_value(own, feature)}, {likeness}"
-    apart = own - found.weights @ theirs
-    return f"{feature.name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
+        return f"{name} is {_cell(value, feature, False)}, {likeness}"
+    return f"{name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
 
 
 def _cell(value: float, feature: Feature, is_imputed: bool) -> str:
-    if is_imputed and feature.is_number:
+    if is_imputed and feature.kind == "number":
         return f"{value:.6g}*"
-    return display_value(value, feature) + ("*" if is_imputed else "")
+    text = display_value(value, feature)
+    if len(text) > _LONGEST_CELL:
+        text = text[: _LONGEST_CELL - 3] + "..."
+    return text + "*" if is_imputed else text

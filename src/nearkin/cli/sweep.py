@@ -17,7 +17,7 @@ from nearkin.splits.notes import split_notes
 
 def run_sweep(file: Path, settings: Settings, scheduler: str | None, as_json: bool) -> None:
     params = params_from(settings | {Key.PATH: str(file)})
-    table = load_table(params.load, params.split)
+    table = load_table(params.load, params.split, params.sweep.may_learn)
     dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
     splits = splits_for(dataset, params)
     plan = make_plan(dataset, splits, params)
@@ -34,7 +34,7 @@ def run_sweep(file: Path, settings: Settings, scheduler: str | None, as_json: bo
         "command",
     )
     if as_json:
-        about = {"n_rows": len(dataset), "features": [feature.name for feature in table.features]}
+        about = {"n_rows": len(dataset), "features": list(dataset.columns)}
         doubts = {"interval": result.interval, "plateau": result.plateau, "checks": result.checks}
         print(json.dumps(result.summary | doubts | about | {"task": result.task}))
     else:

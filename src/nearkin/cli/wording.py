@@ -160,7 +160,7 @@ class NumberWording(Wording):
         shown = self._target.text(found.total or found.unadjusted)
         layout = ".3e" if "e" in shown else f",.{len(shown.partition('.')[2])}f"
         first = "The neighbours' weighted mean"
-        return SumWords(first, "the target is never negative", "Prediction", layout)
+        return SumWords(first, "the least that is predicted", "Prediction", layout)
 
     def label_heading(self) -> str:
         return self._model.source.target or "label"

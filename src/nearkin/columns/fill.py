@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 
 from nearkin.base.errors import count, tally_by_name
 from nearkin.columns.match import feature_values
-from nearkin.data.feature import Feature, category_mask
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.data.feature import Feature, category_mask, plain_mask
 from nearkin.data.table import Table
 from nearkin.files.cells import TICKS_PER_SECOND, as_text
 from nearkin.files.numerals import NumberStyle
@@ -25,14 +26,17 @@ def write_filled(
     """Write `sheet` imputed from `table`. Return the table's filled values, and notes."""
     before = table.values
     if len(before) < sheet.cells.num_rows:  # Rows with no label get donors too.
-        before = feature_values(sheet, table.features, sheet.cells.column_names)
+        before, _ = feature_values(sheet, table.features, sheet.cells.column_names)
     imputer = Imputer(table.values, category_mask(table.features), factors, k)
     after, n_without_donor = imputer.fill(before, Threads(), progress="Filling missing values")
-    cells = with_missing_filled(sheet, table.features, before, _keeping_zero_one(before, after))
+    is_filled = _is_empty(sheet, table.features, before) & ~np.isnan(after)
+    written = _keeping_zero_one(before, after)
+    cells = _with_fills(sheet, table.features, before, written, is_filled)
     write_sheets([cells], out, [sheet.path], sheet.has_header)
 
     names = [feature.name for feature in table.features]
-    n_missing = np.isnan(before).sum(axis=0)
+    if not (n_missing := is_filled.sum(axis=0)).any():
+        return after[table.positions], ["There are no missing values to fill."]
     notes = [
         f"Filled {count(n_missing.sum(), 'missing value')}: {tally_by_name(n_missing, names)}."
     ]
@@ -41,9 +45,17 @@ def write_filled(
             "With no donor to use, these got the column's mean or commonest value: "
             f"{tally_by_name(n_without_donor, names)}."
         )
-    return after[table.positions], notes if n_missing.any() else [
-        "There are no missing values to fill."
-    ]
+    return after[table.positions], notes
+
+
+def _is_empty(sheet: Sheet, features: Sequence[Feature], values: np.ndarray) -> np.ndarray:
+    """Mark the cells to fill. A word among numbers has no value, but stays as it was written."""
+    is_empty = np.isnan(values) & plain_mask(features)
+    for at in np.flatnonzero(is_empty.any(axis=0) & ~category_mask(features)).tolist():
+        name, missing = features[at].name, features[at].missing
+        column = SheetColumn(name=name, sheet=sheet, style=sheet.style, missing=missing)
+        is_empty[:, at] &= ~column.numbers.is_word
+    return is_empty
 
 
 def _keeping_zero_one(before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -56,13 +68,16 @@ def _keeping_zero_one(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return rounded
 
 
-def with_missing_filled(
-    sheet: Sheet, features: Sequence[Feature], before: np.ndarray, after: np.ndarray
+def _with_fills(
+    sheet: Sheet,
+    features: Sequence[Feature],
+    before: np.ndarray,
+    after: np.ndarray,
+    mask: np.ndarray,
 ) -> pa.Table:
-    """Return the sheet's cells, with those that are NaN in `before` taken from `after`."""
+    """Return the sheet's cells, with those in the `mask` taken from `after`."""
     columns = dict(zip(sheet.cells.column_names, sheet.cells.columns, strict=True))
-    for feature, old, new in zip(features, before.T, after.T, strict=True):
-        is_filled = np.isnan(old) & ~np.isnan(new)
+    for feature, old, new, is_filled in zip(features, before.T, after.T, mask.T, strict=True):
         if is_filled.any():
             cells = columns[feature.name]
             if feature.is_number:

@@ -1,28 +1,104 @@
-"""Encode arrays and DataFrames. Each column's dtype says what it is, and none is left out."""
+"""Encode arrays and DataFrames. Their columns are of the kinds that a file's are, and all count."""
 
-import re
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from nearkin.base.arrays import extremes
 from nearkin.base.errors import InputError, listing
-from nearkin.base.names import Names
-from nearkin.base.text import fold, quoted
-from nearkin.columns.spellings import category_coder
-from nearkin.columns.typed import missing_numbers, typed_value
-from nearkin.data.feature import MAX_NUMBER, Feature
-from nearkin.files.numerals import MISSING_WORDS, readings
+from nearkin.base.names import Names, refuse_repeated_names
+from nearkin.base.text import PADDING
+from nearkin.columns.column import Column, Encoded
+from nearkin.columns.kinds import fit_column, read_column, trained_style
+from nearkin.columns.number import may_hold_code
+from nearkin.data.feature import MAX_NUMBER, Feature, Kind, display_value
+from nearkin.data.target import Target
+from nearkin.params.keys import Key
 
 # A matrix of numbers, or a DataFrame.
 Rows = np.ndarray | pd.DataFrame
 
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
-# Up to so many different numbers, written as text, may be meant as categories.
-_FEW = 10
+_DATES = {"datetime64", "datetime", "date", "period", "time"}
+
+
+@dataclass(kw_only=True)
+class FrameColumn(Column):
+    series: "pd.Series[Any]"
+
+    def __post_init__(self) -> None:
+        if self.series.dtype.kind == "c":
+            raise InputError(f"Column {self.name} holds complex numbers, which have no distance.")
+        if pd.api.types.infer_dtype(self.series).startswith("timedelta"):
+            self.series = pd.to_timedelta(self.series).dt.total_seconds()
+        self.merge = "none"
+
+    def kind_by_type(self) -> Kind | None:
+        """Digits that are held as text, and numbers as a category, were made so on purpose."""
+        found = pd.api.types.infer_dtype(self.series)
+        if found in _DATES:
+            return "date"
+        if found in _NUMBERS:
+            return "number"
+        if found in ("categorical", "boolean"):
+            return "category"
+        is_digits = all(
+            cell.isdigit() and len(cell) != len("yyyymmdd") for cell in self.distinct[0] if cell
+        )
+        return "category" if found == "string" and is_digits else None
+
+    def place(self, row: int) -> str:
+        return f"Column {self.name}, position {row}"
+
+    def advice(self, key: Key) -> str:
+        return {
+            Key.CATEGORICAL: 'convert it with astype("category")',
+            Key.DATE_FORMAT: "convert it with pandas.to_datetime and a format",
+            Key.KEEP: "convert it with astype(float)",
+            Key.DROP: "drop it from X",
+        }[key]
+
+    def _distinct(self) -> tuple[list[str], np.ndarray]:
+        series = self.series
+        if series.dtype == object and pd.api.types.infer_dtype(series).startswith("mixed"):
+            series = series.map(str, na_action="ignore")
+        positions, distinct = pd.factorize(series)
+        cells = [cell.strip(PADDING) for cell in distinct.astype(str).tolist()]
+        if positions.min() < 0:
+            return [*cells, ""], np.where(positions < 0, len(cells), positions)
+        return cells, positions
+
+    def _distinct_among(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
+        return FrameColumn(name=self.name, series=self.series.iloc[rows]).distinct
+
+    def _plain_numbers(self) -> np.ndarray:
+        """A number that is not text has no decimal mark to be read by."""
+        if self.series.dtype.kind in "fiub":
+            return self.series.to_numpy(float, na_value=np.nan)
+        if self.series.dtype != object:
+            return np.full(len(self.series), np.nan)
+        cells = self.series.tolist()
+        return np.array(
+            [cell if isinstance(cell, Real | Decimal) else np.nan for cell in cells], float
+        )
+
+    @cached_property
+    def is_padded(self) -> bool:
+        return self.series.dtype.kind not in "fiub" and super().is_padded
+
+
+class FittedRows(NamedTuple):
+    features: tuple[Feature, ...]
+    values: np.ndarray
+    columns: list[Encoded]
+    notes: list[str]
 
 
 def as_rows(X: Any) -> Rows:
@@ -52,17 +128,40 @@ def frame_names(rows: Rows) -> list[str] | None:
     return list(rows.columns)
 
 
-def learn_features(rows: Rows) -> tuple[Feature, ...]:
+def fit_rows(
+    rows: Rows,
+    target: Target | None,
+    not_missing: tuple[str, ...],
+    with_tags: bool,
+    may_hold_codes: bool,
+) -> FittedRows:
+    """`with_tags` off spares tagging each NaN, which only the learned variants would use."""
     names = frame_names(rows) or [f"x{position}" for position in range(rows.shape[1])]
-    if _all_numbers(rows):
-        return tuple(map(Feature, names))
-    assert isinstance(rows, pd.DataFrame)
-    return tuple(_feature(name, rows.iloc[:, j]) for j, name in enumerate(names))
+    numbers, is_done = _numbers_among(rows, names)
+    if with_tags:
+        is_done &= ~np.isnan(numbers).any(axis=0)
+    if may_hold_codes:
+        is_done &= ~np.array(list(map(may_hold_code, *extremes(numbers))))
+    if is_done.all():
+        return FittedRows(tuple(map(Feature, names)), numbers, [], [])
+
+    frame, columns, notes = pd.DataFrame(rows), [], []
+    for at, name in enumerate(names):
+        encoded = Encoded([Feature(name)], [numbers[:, at]], "")
+        if not is_done[at] and not (series := frame.iloc[:, at]).isna().all():
+            column = FrameColumn(name=name, series=series, not_missing=not_missing)
+            column.stated, column.may_hold_codes = column.kind_by_type(), may_hold_codes
+            encoded = fit_column(column, target)
+            notes += column.notes
+        columns.append(encoded)
+    features = tuple(feature for encoded in columns for feature in encoded.features)
+    refuse_repeated_names(feature.name for feature in features)
+    values = np.stack([own for encoded in columns for own in encoded.values], axis=1)
+    return FittedRows(features, values, columns, notes)
 
 
-def select_features(rows: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:
-    """Return the columns that have the features' names, whatever their order or letter case."""
-    wanted = [feature.name for feature in features]
+def select_columns(rows: pd.DataFrame, wanted: list[str]) -> pd.DataFrame:
+    """Return the columns that have these names, whatever their order or letter case."""
     if list(rows.columns) == wanted:
         return rows
     found = Names(list(rows.columns)).match(wanted)
@@ -71,96 +170,51 @@ def select_features(rows: pd.DataFrame, features: Sequence[Feature]) -> pd.DataF
     return rows[list(found.values())]
 
 
-def encode_rows(rows: Rows, features: Sequence[Feature]) -> np.ndarray:
-    """Return a new float64 matrix: numbers, the codes of categories, and NaN if missing."""
-    if _all_numbers(rows) and all(f.is_number and not f.missing for f in features):
-        matrix = rows if isinstance(rows, np.ndarray) else rows.to_numpy(float, na_value=np.nan)
-        values = np.array(matrix, np.float64, order="C")
-    else:
-        frame = pd.DataFrame(rows)
-        values = np.empty(frame.shape)
-        for j, feature in enumerate(features):
-            values[:, j] = _encode(frame.iloc[:, j], feature)
-    if np.fmax.reduce(values, None) > MAX_NUMBER or np.fmin.reduce(values, None) < -MAX_NUMBER:
-        row, j = np.argwhere(abs(values) > MAX_NUMBER)[0]
-        raise InputError(
-            f"X holds {values[row, j]:g} at position {row} of column {features[j].name}, and "
-            f"numbers must lie within ±{MAX_NUMBER:g}. Correct it, or use NaN if missing."
-        )
-    return values
+def encode_rows(rows: Rows, columns: Mapping[str, Sequence[Feature]]) -> np.ndarray:
+    """Return a new float64 matrix of the columns' features. Unreadable cells get a warning."""
+    numbers, is_done = _numbers_among(rows, list(columns))
+    is_done &= [
+        len(own) == 1 and own[0].kind == "number" and not own[0].missing for own in columns.values()
+    ]
+    if is_done.all():
+        return numbers
+    frame, values = pd.DataFrame(rows), []
+    for at, (name, features) in enumerate(columns.items()):
+        if is_done[at]:
+            values.append(numbers[:, at])
+            continue
+        column = FrameColumn(name=name, series=frame.iloc[:, at], style=trained_style(features[0]))
+        values += read_column(column, features)
+        for note in column.notes:
+            warnings.warn(note, stacklevel=2)
+    return np.stack(values, axis=1)
 
 
 def decode_column(values: np.ndarray, feature: Feature) -> np.ndarray:
-    """Return numbers as they are, and the codes of categories as their names."""
+    """Return numbers as they are, dates as text, and codes as their names."""
+    if feature.date_format:
+        return np.array(
+            [None if np.isnan(v) else display_value(v, feature) for v in values], object
+        )
     if feature.is_number:
         return values
-    return np.array([*feature.categories, None], object)[np.nan_to_num(values, nan=-1).astype(int)]
+    names = np.array([*(name or None for name in feature.categories), None], object)
+    return names[np.nan_to_num(values, nan=-1).astype(int)]
 
 
-def _all_numbers(rows: Rows) -> bool:
-    return isinstance(rows, np.ndarray) or all(kind.kind in "fiu" for kind in set(rows.dtypes))
-
-
-def _feature(name: str, column: "pd.Series[Any]") -> Feature:
-    if column.dtype.kind in "mMc":
-        raise InputError(
-            f"Column {name} holds {column.dtype} values, which have no distance. "
-            "Turn it into numbers, leave it out, or name it in `time` to split by it."
-        )
-    kind = pd.api.types.infer_dtype(column)
-    if kind in _NUMBERS or column.isna().all():
-        return Feature(name)
-    _, distinct = pd.factorize(_hashable(column))
-    if pd.api.types.infer_dtype(np.asarray(distinct)) in _NUMBERS:
-        return Feature(name, "category", tuple(map(str, sorted(distinct))))
-    texts = tuple(sorted(set(map(str, distinct))))
-    if not isinstance(column.dtype, pd.CategoricalDtype) and _are_numbers(name, texts):
-        return Feature(name)
-    return Feature(name, "category", texts)
-
-
-def _are_numbers(name: str, texts: Sequence[str]) -> bool:
-    """Tell numbers that pandas left as text, for a ? or a slip among them, from codes."""
-    if sum(bool(readings(text)) for text in texts[:: 1 + len(texts) // 200]) == 0:
-        return False
-    values = [text for text in texts if fold(text) not in MISSING_WORDS]
-    words = [text for text in values if not readings(text)]
-    n_numbers = len(values) - len(words)
-    if any(re.fullmatch(r"0[0-9]+", text) for text in values):
-        return False
-    if not words:
-        is_measured = n_numbers > _FEW and not all(text.isdigit() for text in values)
-        return len(values) < len(texts) or is_measured
-    if n_numbers > max(_FEW, 5 * len(words)):
-        raise InputError(
-            f"Column {name} holds numbers, but also {quoted(words[0])}. Correct that cell, or use "
-            'NaN if missing, or if they are categories, convert it with astype("category").'
-        )
-    return set(values) <= {"True", "False", "0", "1", "0.0", "1.0"}
-
-
-def _encode(column: "pd.Series[Any]", feature: Feature) -> np.ndarray:
-    missing = missing_numbers(feature.missing, feature.reading.percent)
-    if feature.is_number and column.dtype.kind in "fiub":
-        values = column.to_numpy(float, na_value=np.nan)
-        return np.where(np.isin(values, missing), np.nan, values)
-    if feature.is_number:
-        # A number that is not text has no decimal mark to be read by.
-        positions, distinct = pd.factorize(column.map(_number_or_text, na_action="ignore"))
-        codes = [typed_value(cell, feature) if isinstance(cell, str) else cell for cell in distinct]
-        codes = [np.nan if code in missing else code for code in codes]
+def _numbers_among(rows: Rows, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Return a new matrix with the columns whose type is numbers, and a mask of those columns."""
+    if isinstance(rows, np.ndarray):
+        values, is_number = np.array(rows, np.float64, order="C"), np.ones(len(names), np.bool_)
     else:
-        positions, distinct = pd.factorize(_hashable(column))
-        exact = {name: code for code, name in enumerate(feature.categories)}
-        loose = category_coder(feature)
-        codes = [exact[text] if text in exact else loose(text) for text in map(str, distinct)]
-    return np.array([*codes, np.nan])[positions]
-
-
-def _number_or_text(cell: Any) -> float | str:
-    return float(cell) if isinstance(cell, Real | Decimal) else str(cell)
-
-
-def _hashable(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    is_mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
-    return column.map(str, na_action="ignore") if is_mixed else column
+        is_number = np.array([kind.kind in "fiu" for kind in rows.dtypes])
+        values = np.full(rows.shape, np.nan)
+        own = rows if is_number.all() else rows.loc[:, is_number]
+        values[:, is_number] = own.to_numpy(float, na_value=np.nan)
+    if np.fmax.reduce(values, None) > MAX_NUMBER or np.fmin.reduce(values, None) < -MAX_NUMBER:
+        row, at = np.argwhere(abs(values) > MAX_NUMBER)[0]
+        raise InputError(
+            f"X holds {values[row, at]:g} at position {row} of column {names[at]}, and numbers "
+            f"must lie within ±{MAX_NUMBER:g}. Correct it, or use NaN if it is missing."
+        )
+    return values, is_number

@@ -26,10 +26,9 @@ _MIN_ROWS = 6
 _LAST_YEAR = 2100
 
 
-def is_named_as_identifier(name: str) -> bool:
-    """Tell whether a name is like Id, PassengerId or order_no. Its values may yet disagree."""
-    words = _words(name)
-    return bool(_ID_NAME.fullmatch(words) or _SERIAL_NAME.fullmatch(words))
+def is_named_as_id(name: str) -> bool:
+    """Tell whether a name is like Id or PassengerId. Its values may yet disagree."""
+    return bool(_ID_NAME.fullmatch(_words(name)))
 
 
 def numbers_name_rows(
@@ -48,7 +47,7 @@ def numbers_name_rows(
         return INDEX if is_mostly_different or counts_up else None
     if not is_mostly_different:
         return None
-    if _ID_NAME.fullmatch(_words(name)):
+    if is_named_as_id(name):
         return IDENTIFIER
     if low < 0:
         return None
@@ -69,7 +68,7 @@ def words_name_rows(
     name: str, distinct: Sequence[str], n_filled: int, is_unnamed: bool
 ) -> str | None:
     """Say how text with these different cells, none missing, names the rows, or return None."""
-    if _ID_NAME.fullmatch(_words(name)) and 2 * len(distinct) > n_filled:
+    if is_named_as_id(name) and 2 * len(distinct) > n_filled:
         return IDENTIFIER
     if not n_filled or len(distinct) < _NEARLY_ALL * n_filled:
         return None

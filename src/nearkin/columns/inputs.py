@@ -11,13 +11,18 @@ from nearkin.base.errors import InputError, listing, suggestion
 from nearkin.base.text import quoted
 from nearkin.columns import frames
 from nearkin.columns.labels import task_of
+from nearkin.columns.links import find_time, named_time
+from nearkin.columns.number import missing_codes
 from nearkin.data.classes import Classes
 from nearkin.data.dataset import Dataset
+from nearkin.data.feature import ELAPSED
 from nearkin.data.link import COPIES, ROW_ORDER, Link, group_codes
 from nearkin.data.numbers import checked_numbers
 from nearkin.data.target import Target
-from nearkin.files.numerals import readings
+from nearkin.files.numerals import number_text, readings
 from nearkin.params.choices import Task
+from nearkin.params.keys import Key, SettingError, Settings
+from nearkin.params.validate import params_from
 from nearkin.splits.copies import copies_link
 
 
@@ -27,42 +32,61 @@ class Inputs:
     classes: np.ndarray | None  # the caller's own object for each class
     ids: np.ndarray  # each row's index label, or else its position
     is_named: bool  # whether new rows are matched by column name
-    given_groups: np.ndarray | None = None  # as the caller gave them, for a splitter
+    given_groups: np.ndarray | None  # as the caller gave them, for a splitter
+    notes: list[str]
 
 
-def read_inputs(
-    X: Any,
-    y: Any,
-    task: Task | None,
-    class_weight: Any = None,
-    groups: Any = None,
-    time: Any = None,
-) -> Inputs:
-    """`groups` and `time` are a value for each row, or a column of X, which is then no feature."""
-    rows = frames.as_rows(X)
-    named = [name for name in (groups, time) if isinstance(name, str)]
-    named = [name for name in named if name in (frames.frame_names(rows) or ())]
-    names = [
-        name if isinstance(name, str) else usual
-        for name, usual in ((groups, "group"), (time, "time"))
-    ]
-    if isinstance(rows, pd.DataFrame) and named:
-        groups, time = (rows[g] if isinstance(g, str) and g in named else g for g in (groups, time))
-        rows = frames.as_rows(rows.drop(columns=named))
-    features = frames.learn_features(rows)
-    values = frames.encode_rows(rows, features)
-    target, classes = _target(y, len(values), task)
-    target = target.with_class_weight(_costs(class_weight, classes))
+def read_inputs(X: Any, y: Any, task: Task | None, settings: Settings, learns: bool) -> Inputs:
+    """The groups and the time are a value for each row, or a column of X.
+
+    A column of groups is then no feature, and one of times serves only the learned variants.
+    """
+    rows, groups, time = frames.as_rows(X), settings.get(Key.GROUP), settings.get(Key.TIME)
+    ids = rows.index.to_numpy() if isinstance(rows, pd.DataFrame) else np.arange(len(rows))
+    not_missing = params_from(
+        {Key.NOT_MISSING: settings.get(Key.NOT_MISSING) or ()}
+    ).load.not_missing
+    if isinstance(not_missing, dict):
+        raise SettingError(Key.NOT_MISSING, "should list values, such as [-99].")
+    target, classes = _target(y, len(rows), task)
+    target = target.with_class_weight(_costs(settings.get(Key.CLASS_WEIGHT), classes))
+    if isinstance(rows, pd.DataFrame) and not target.names:
+        _refuse_missing_codes(target.values, not_missing)
+
+    group_name = groups if isinstance(groups, str) else "group"
+    time_link = _time(time, rows)
+    if isinstance(rows, pd.DataFrame) and isinstance(groups, str) and groups in rows:
+        groups, rows = rows[groups], frames.as_rows(rows.drop(columns=groups))
+    if isinstance(rows, pd.DataFrame) and isinstance(time, str) and time in rows and not learns:
+        rows = frames.as_rows(rows.drop(columns=time))
+    features, values, columns, notes = frames.fit_rows(
+        rows, target, not_missing, learns, isinstance(rows, pd.DataFrame)
+    )
+    if time is None or time is False:
+        time_link = find_time(columns, target, is_applied=time is None)
+    elif isinstance(time, str):
+        features = tuple(
+            replace(f, part=ELAPSED) if f.name == time and f.kind == "number" else f
+            for f in features
+        )
 
     group = given = None
     if isinstance(groups, str) and groups == COPIES:
         group = copies_link(values, target.values, COPIES)
     elif groups is not None and groups is not False:
         given = _by_row(groups, "groups", f'"{COPIES}"', rows)
-        group = Link(names[0], group_codes(pd.factorize(given)[0]))
-    ids = rows.index.to_numpy() if isinstance(rows, pd.DataFrame) else np.arange(len(values))
-    dataset = Dataset(features, values, target, group, _time(time, names[1], rows))
-    return Inputs(dataset, classes, ids, frames.frame_names(rows) is not None, given)
+        group = Link(group_name, group_codes(pd.factorize(given)[0]))
+    dataset = Dataset(features, values, target, group, time_link)
+    return Inputs(dataset, classes, ids, frames.frame_names(rows) is not None, given, notes)
+
+
+def _refuse_missing_codes(labels: np.ndarray, not_missing: tuple[str, ...]) -> None:
+    for code in map(number_text, missing_codes(labels)):
+        if code not in not_missing:
+            raise InputError(
+                f"y holds {code}, far from its other values, so it seems to mean missing. Drop the "
+                f"rows with no label, or if it is a real value, list it in {Key.NOT_MISSING}."
+            )
 
 
 def with_copies(inputs: Inputs, is_applied: bool) -> Inputs:
@@ -142,27 +166,12 @@ def _by_row(given: Any, name: str, word: str, rows: frames.Rows) -> np.ndarray:
     return np.asarray(given)
 
 
-def _time(time: Any, name: str, rows: frames.Rows) -> Link | None:
+def _time(time: Any, rows: frames.Rows) -> Link | None:
     if time is None or time is False:
         return None
+    if isinstance(rows, pd.DataFrame) and isinstance(time, str) and time in rows:
+        return named_time(frames.FrameColumn(name=time, series=rows[time]), None)
     if isinstance(time, str) and time == ROW_ORDER:
         return Link(ROW_ORDER, np.arange(len(rows)))
-    times = _by_row(time, "time", f'"{ROW_ORDER}"', rows)
-    is_text = pd.api.types.infer_dtype(times) in ("string", "mixed", "mixed-integer")
-    positions, distinct = pd.factorize(times, sort=not is_text)
-    if positions.min() < 0:
-        raise InputError(
-            f"time has missing at position {positions.argmin()}. Give every row a time."
-        )
-    if not is_text:
-        return Link(name, positions.astype(np.int64))
-    from nearkin.columns import dates
-
-    cells = list(map(str, distinct))
-    ranks = dates.time_ranks(
-        cells,
-        dates.date_readings(cells),
-        lambda at: f"time, position {(positions == at).argmax()}",
-        False,
-    )
-    return Link(name, ranks[positions])
+    series = pd.Series(_by_row(time, "time", f'"{ROW_ORDER}"', rows))
+    return named_time(frames.FrameColumn(name="time", series=series), None)

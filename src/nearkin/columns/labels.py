@@ -1,29 +1,21 @@
 """Read the target: which rows have a label, and whether the labels are classes or numbers."""
 
-from collections.abc import Collection
-from typing import NamedTuple
-
 import numpy as np
 
 from nearkin.base.errors import InputError, count
 from nearkin.base.text import fold, quoted
+from nearkin.columns.category import categories_of
 from nearkin.columns.column import Column
-from nearkin.columns.notes import spelling_notes
-from nearkin.columns.roles import holds_numbers
+from nearkin.columns.number import holds_numbers, refuse_unusable, without_missing_codes
 from nearkin.data.classes import Classes
 from nearkin.data.numbers import checked_numbers
 from nearkin.data.target import Target
+from nearkin.files.numerals import is_currency
 from nearkin.params.choices import Task
 from nearkin.params.keys import Key
 
 # Up to so many different numbers can be grades or ratings.
-FEW_CLASSES = 20
-
-
-class Labels(NamedTuple):
-    target: Target  # of the labeled rows
-    is_labeled: np.ndarray
-    notes: list[str]
+_FEW_CLASSES = 12
 
 
 def task_of(numbers: np.ndarray) -> Task:
@@ -31,7 +23,7 @@ def task_of(numbers: np.ndarray) -> Task:
     distinct, counts = np.unique(numbers, return_counts=True)
     is_sparse = len(distinct) > 4 and 2 * np.count_nonzero(counts == 1) > len(distinct)
     is_whole = bool((distinct == np.floor(distinct)).all())
-    if len(distinct) <= FEW_CLASSES:
+    if len(distinct) <= _FEW_CLASSES:
         return "numbers" if is_sparse and (not is_whole or len(distinct) > 10) else "classes"
     # Codes run on from 0 or 1, and have none of the thin tails that counts and scores have.
     is_run = is_whole and distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
@@ -39,59 +31,74 @@ def task_of(numbers: np.ndarray) -> Task:
     return "classes" if is_run and is_even else "numbers"
 
 
-def read_labels(column: Column, words: Collection[str], task: Task | None) -> Labels:
-    """Return the labels, or refuse a target that cannot be learned. `words` mean missing."""
+def read_labels(column: Column, task: Task | None) -> tuple[Target, np.ndarray]:
+    """Return the labels and a mask of the rows that have one, or refuse what cannot be learned."""
     values = column.numbers.values
     is_guessed = task is None and holds_numbers(column)
     if is_guessed:
         task = task_of(values[np.isfinite(values)])
-    labels = _numbers(column) if task == "numbers" else _classes(column, words, task is not None)
+    if task == "numbers":
+        target, is_labeled = _numbers(column)
+    else:
+        target, is_labeled = _classes(column, is_stated=task is not None)
     if is_guessed and task == "numbers":
-        distinct = count(len(np.unique(labels.target.values)), "different value")
-        labels.notes.append(
+        distinct = count(len(np.unique(target.values)), "different value")
+        column.notes.append(
             f"Predicting {column.name} as a number, since it has {distinct}. If each is a class, "
             f"set {Key.TASK} to classes."
         )
-    elif is_guessed and labels.target.n_details > 2:
-        labels.notes.append(
-            f"Predicting {column.name} as {labels.target.description}. To predict it as a number, "
+    elif is_guessed and len(target.names) > 2:
+        column.notes.append(
+            f"Predicting {column.name} as {target.description}. To predict it as a number, "
             f"set {Key.TASK} to numbers."
         )
-    return labels
+    return target, is_labeled
 
 
-def _numbers(column: Column) -> Labels:
-    values = column.checked_numbers(
-        f" If it means no label, list it in {Key.MISSING}; if all are classes, set {Key.TASK}."
-    )
+def label_numbers(column: Column) -> np.ndarray:
+    """Return a target's numbers. A word, or a second unit, cannot be set aside as a feature's is."""
+    refuse_unusable(column)
+    values, is_word, tags, tag_of_row, _ = column.numbers
+    usual = tags[np.bincount(tag_of_row[~np.isnan(values)], minlength=1).argmax()]
+    signs = [tag for tag in tags if tag == "%" or is_currency(tag)]
+    allowed = {"", usual or "".join(signs[:1])}
+    is_stray = is_word | np.array([tag not in allowed for tag in tags])[tag_of_row]
+    if is_stray.any():
+        row = int(is_stray.argmax())
+        raise InputError(
+            f"{column.place(row)}: {quoted(column.cell(row))} is not a number like the others. "
+            f"Correct it. If it means no label, list it in {Key.MISSING}; if all are classes, "
+            f"set {Key.TASK}."
+        )
+    return values
+
+
+def _numbers(column: Column) -> tuple[Target, np.ndarray]:
+    label_numbers(column)
+    values = without_missing_codes(column)
     known = values[~np.isnan(values)]
     if not len(known) or not np.ptp(known):
         content = f"only one value, {known[0]:g}" if len(known) else "no labels"
         raise InputError(f"The target {column.name} has {content}. Name a column that varies.")
-    return Labels(checked_numbers(known, f"The target {column.name}"), ~np.isnan(values), [])
+    return checked_numbers(known, f"The target {column.name}"), ~np.isnan(values)
 
 
-def _classes(column: Column, words: Collection[str], is_stated: bool) -> Labels:
-    categories = column.categories(words)
-    names, is_labeled = categories.names, categories.codes >= 0
+def _classes(column: Column, is_stated: bool) -> tuple[Target, np.ndarray]:
+    names, codes = categories_of(column)
+    is_labeled = codes >= 0
     if len(names) < 2:
         content = f"only one class, {quoted(names[0])}" if names else "no labels"
-        guessed = column.numbers.missing_words.intersection(words) - {
-            "",
-            *map(fold, column.missing),
-        }
-        if (is_missing := column.is_missing(guessed)).any():
-            word = quoted(column.text[int(is_missing.argmax())].as_py())
+        guessed = column.missing_text - {"", *map(fold, column.missing)}
+        if len(rows := np.flatnonzero(column.where(lambda cell: cell.lower() in guessed))):
             raise InputError(
-                f"The target {column.name} has {content}, since {word} was read as missing "
-                f"({count(int(is_missing.sum()), 'row')}). If it is a class, list it in "
+                f"The target {column.name} has {content}, since {quoted(column.cell(rows[0]))} was "
+                f"read as missing ({count(len(rows), 'row')}). If it is a class, list it in "
                 f"{Key.NOT_MISSING}."
             )
         raise InputError(f"The target {column.name} has {content}. Name a column that varies.")
-    if not is_stated and len(names) == is_labeled.sum() > FEW_CLASSES:
+    if not is_stated and len(names) == is_labeled.sum() > _FEW_CLASSES:
         raise InputError(
             f"The target {column.name} is different in every row, so it has no classes to learn. "
             "Name a column whose values repeat."
         )
-    target = Classes(categories.codes[is_labeled], names)
-    return Labels(target, is_labeled, spelling_notes(column.name, categories))
+    return Classes(codes[is_labeled], names), is_labeled

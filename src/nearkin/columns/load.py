@@ -1,7 +1,7 @@
 """Turn a sheet into a table to learn from, and account for every row and column of it."""
 
 import hashlib
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,23 +10,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nearkin.base.errors import InputError, count
-from nearkin.base.text import spelling
-from nearkin.columns import roles
-from nearkin.columns.column import Column
+from nearkin.base.names import refuse_repeated_names
+from nearkin.base.text import fold, spelling
+from nearkin.columns import date, identifier
+from nearkin.columns.column import Column, Encoded
+from nearkin.columns.kinds import fit_column
 from nearkin.columns.labels import read_labels
 from nearkin.columns.links import find_links
-from nearkin.columns.missing import find_missing_words
-from nearkin.columns.notes import PADDED, column_notes, spelling_notes, version_notes
+from nearkin.columns.notes import column_notes, number_notes
+from nearkin.columns.number import has_percent_sign, holds_numbers, refuse_bare_percentages
 from nearkin.columns.overrides import Overrides, resolve_overrides
-from nearkin.columns.serials import may_be_dates
-from nearkin.columns.totals import Sums, refuse_totals_word
-from nearkin.data.feature import with_reading
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.columns.totals import Sums, refuse_totals_word, refuse_units_row
+from nearkin.data.feature import ELAPSED, with_reading
 from nearkin.data.link import COPIES, ROW_ORDER
 from nearkin.data.reading import Reading
 from nearkin.data.table import ColumnNote, Table
+from nearkin.data.target import Target
 from nearkin.files.cells import matches
 from nearkin.files.read import read_sheet
-from nearkin.files.sheet import INDEX, Sheet
+from nearkin.files.sheet import Sheet
 from nearkin.params.keys import Key
 from nearkin.params.load import LoadParams
 from nearkin.params.sections import SplitParams
@@ -34,12 +37,15 @@ from nearkin.splits.copies import copies_link
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
-_NAMING_ROWS = (roles.IDENTIFIER, roles.ROW_COUNTER, roles.ALL_DIFFERENT, INDEX)
+_NOT_PLAIN = "dates or text, which only the learned variants use"
 
 
-def load_table(params: LoadParams, split: SplitParams | None = None) -> Table:
-    """Read the file that `params` names. `split` says which columns tie its rows together."""
-    return table_from_sheet(read_source(params, split), params, split)
+def load_table(params: LoadParams, split: SplitParams | None = None, learns: bool = True) -> Table:
+    """Read the file that `params` names. `split` says which columns tie its rows together.
+
+    Unless a variant `learns`, only the plain features are kept.
+    """
+    return table_from_sheet(read_source(params, split), params, split, learns)
 
 
 def read_source(params: LoadParams, split: SplitParams | None = None) -> Sheet:
@@ -49,7 +55,7 @@ def read_source(params: LoadParams, split: SplitParams | None = None) -> Sheet:
 
 
 def table_from_sheet(
-    sheet: Sheet, params: LoadParams, split: SplitParams | None = None, labeled: bool = True
+    sheet: Sheet, params: LoadParams, split: SplitParams | None, learns: bool, labeled: bool = True
 ) -> Table:
     """With `labeled` off, the target is only left out: no row needs a label."""
     try:
@@ -57,78 +63,75 @@ def table_from_sheet(
         if not labeled and overrides.target:
             drop = overrides.drop | {overrides.target: "the target"}
             overrides = replace(overrides, target=None, drop=drop)
-        return _table(sheet, overrides, params.encoding)
+        return _table(sheet, overrides, learns)
     except InputError as error:
         raise InputError(f"{error} {sheet.choice}".rstrip()) from None
 
 
-def _table(sheet: Sheet, overrides: Overrides, encoding: str | None) -> Table:
+def _table(sheet: Sheet, overrides: Overrides, learns: bool) -> Table:
     notes = [*sheet.notes, *overrides.notes]
     columns, target = overrides.columns(sheet), overrides.target
-    missing = find_missing_words(columns.values())
-
-    labels, positions, n_unlabeled = None, np.arange(sheet.cells.num_rows), 0
+    labels, positions = None, np.arange(sheet.cells.num_rows)
+    missing_labels: tuple[str, ...] = ()
+    accounts = {}
     if target is not None:
-        labels, is_labeled, own_notes = read_labels(
-            columns[target], missing[target].words, overrides.task
-        )
-        notes += [*own_notes, *missing[target].notes]
-        positions = np.flatnonzero(is_labeled)
-        if n_unlabeled := len(is_labeled) - len(positions):
+        labels, is_labeled = read_labels(columns[target], overrides.task)
+        notes += columns[target].notes
+        positions, missing_labels = np.flatnonzero(is_labeled), columns[target].missing
+        n_unlabeled = len(is_labeled) - len(positions)
+        accounts[target] = ColumnNote(target, "target", labels.description, n_unlabeled)
+        if n_unlabeled:
             first = sheet.row_numbers[is_labeled.argmin()]
             notes.append(f"Set aside {count(n_unlabeled, 'row')} with no label, from row {first}.")
             sheet = sheet.take(positions)
             columns = overrides.columns(sheet)
+        del columns[target]
     refuse_totals_word(sheet)
 
-    accounts, features, doubts = {}, {}, {}
+    used: dict[str, Encoded] = {}
+    naming = []
     for name, column in columns.items():
-        if labels and name == target:
-            accounts[name] = ColumnNote(name, "target", labels.description, n_unlabeled)
-            continue
-        words = missing[name].words
-        is_missing = roles.missing_mask(column, words)
-        doubt = roles.reason_to_leave_out(column, is_missing, positions)
-        if doubt == roles.ROW_COUNTER and len(columns) == 1 + bool(target):
-            doubt = None  # The table's only measurement.
-        accounts[name], encoded = _account_for(column, is_missing, doubt, words, overrides)
+        accounts[name], encoded = _account_for(column, overrides, labels, len(columns) == 1)
+        is_date = encoded and encoded.features[0].kind == "date"
+        if (not encoded or name in overrides.wanted) and not is_date and _names_rows(column):
+            naming.append(column)
         if encoded:
-            features[name] = encoded
-        elif doubt:
-            doubts[name] = doubt
+            used[name] = encoded
+    refuse_units_row([columns[name] for name, e in used.items() if e.features[0].kind == "number"])
     group = time = None
-    if labels and features:
-        words_by_name = {name: missing[name].words for name in columns}
-        group, time, set_apart = find_links(
-            columns, words_by_name, overrides, features, doubts, labels
-        )
-        for name, (role, reason) in set_apart.items():
-            accounts[name] = replace(accounts[name], role=role, reason=reason)
-            features.pop(name, None)
-    used = list(features.values())
-    for name, encoded in features.items():
-        notes += [*_feature_notes(encoded, columns[name]), *missing[name].notes]
-    on_columns = column_notes(accounts.values())
+    if labels and used:
+        group, time, subjects = find_links(columns, used, overrides, labels)
+        for name, role in subjects.items():
+            accounts[name] = replace(accounts[name], role=role, reason="an identifier that repeats")
+            used.pop(name, None)
+    if not learns:
+        used = {name: Encoded(e.features[:1], e.values[:1], "") for name, e in used.items()}
+        for name in [name for name, e in used.items() if not e.features[0].is_plain]:
+            accounts[name] = replace(accounts[name], role="left out", reason=_NOT_PLAIN)
+            del used[name]
+    in_order = tuple(accounts[name] for name in sheet.cells.column_names)
     if not used:
+        fault = f"{sheet.path} has no column to use as a feature."
         advice = f"Add a column of measurements, or list one in {Key.KEEP}."
-        raise InputError(
-            " ".join([f"{sheet.path} has no column to use as a feature.", *on_columns, advice])
-        )
-    notes += on_columns
-    values = np.stack([encoded.values for encoded in used], axis=1)
-    sums = Sums([j for j, encoded in enumerate(used) if encoded.feature.is_number])
+        raise InputError(" ".join([fault, *column_notes(in_order), advice]))
+    for name, encoded in used.items():
+        notes += [*columns[name].notes, *number_notes(columns[name], encoded.features[0])]
+
+    features = [feature for encoded in used.values() for feature in encoded.features]
+    refuse_repeated_names([*(feature.name for feature in features), target])
+    values = np.stack([own for encoded in used.values() for own in encoded.values], axis=1)
+    sums = Sums(features)
     sums.add(values)
     sums.refuse_totals(sheet)
-
-    numbers = [columns[encoded.feature.name] for encoded in used if encoded.feature.is_number]
-    reading = _reading(sheet, numbers, overrides, encoding)
-    naming = [name for name, doubt in doubts.items() if doubt in _NAMING_ROWS]
-    id_column, ids = _ids([columns[name] for name in naming], positions)
     if labels and not (group and group.is_applied):
         copies = copies_link(values, labels.values, overrides.group)
         group = copies if copies and (copies.is_applied or not group) else group
+
+    numbers = [columns[f.name] for f in features if f.is_plain and f.is_number]
+    reading = replace(_reading(sheet, numbers, overrides.params), missing_labels=missing_labels)
+    id_column, ids = _ids(naming, positions)
     return Table(
-        features=with_reading((encoded.feature for encoded in used), reading),
+        features=with_reading(features, reading),
         values=values,
         target=target,
         labels=labels,
@@ -137,19 +140,67 @@ def _table(sheet: Sheet, overrides: Overrides, encoding: str | None) -> Table:
         positions=positions,
         group=group,
         time=time,
-        columns=tuple(accounts.values()),
-        notes=tuple(notes),
+        columns=in_order,
+        notes=(*notes, *column_notes(in_order)),
         sha256=_sha256(sheet.path),
         reading=reading,
     )
 
 
-def _reading(
-    sheet: Sheet, numbers: Sequence[Column], overrides: Overrides, encoding: str | None
-) -> Reading:
+def _names_rows(column: SheetColumn) -> str | None:
+    """Say how a column names or counts the rows, if it does."""
+    sheet, name = column.sheet, column.name
+    if pa.types.is_duration(sheet.cells.field(name).type):
+        return None
+    if name in sheet.index_columns:
+        return identifier.INDEX
+    is_first = name == sheet.cells.field(0).name
+    is_unnamed = is_first and sheet.has_header and list(map(fold, sheet.header[:1])) == [""]
+    # A float cannot tell apart the longest serial numbers.
+    if holds_numbers(column) and not (column.numbers.values > 2**53).any():
+        return identifier.numbers_name_rows(name, column.numbers.values, is_first, is_unnamed)
+    if not column.is_whole:
+        return None
+    n_filled = int(np.count_nonzero(~column.is_missing_text))
+    return identifier.words_name_rows(name, column.filled, n_filled, is_unnamed)
+
+
+def _account_for(
+    column: SheetColumn, overrides: Overrides, labels: Target | None, is_only: bool
+) -> tuple[ColumnNote, Encoded | None]:
+    """Give a column its role, and any features. The only column may be a count."""
+    name, (values, is_word, *_) = column.name, column.numbers
+    is_missing = np.isnan(values) & ~is_word
+    if is_word.any() and not holds_numbers(column):
+        is_missing = column.is_missing_text
+    n_missing = int(is_missing.sum())
+    if name == overrides.group:
+        return ColumnNote(name, "group", f"named in {Key.GROUP}", n_missing), None
+    if name in overrides.drop or is_missing.all():
+        return ColumnNote(name, "left out", overrides.drop.get(name, "empty"), n_missing), None
+
+    if name == overrides.time and not holds_numbers(column):
+        column.stated = column.stated or "date"
+    encoded = date.fit(column)
+    if not encoded:
+        reason = None if name in overrides.wanted else _names_rows(column)
+        if reason and not (is_only and reason == identifier.ROW_COUNTER):
+            return ColumnNote(name, "left out", reason, n_missing), None
+        encoded = fit_column(column, labels)
+    first, own = encoded.features[0], encoded.values[0]
+    if first.kind != "text":
+        n_missing = int(np.isnan(own).sum())
+    if len(encoded.features) == 1 and not np.ptp(own) and name not in overrides.wanted:
+        return ColumnNote(name, "left out", "the same in every row", n_missing), None
+    if name == overrides.time and first.kind == "number" and name not in overrides.wanted:
+        encoded.features[0] = replace(first, part=ELAPSED)
+    return ColumnNote(name, first.kind, encoded.description, n_missing), encoded
+
+
+def _reading(sheet: Sheet, numbers: Sequence[Column], params: LoadParams) -> Reading:
     with_sign, out_of_100 = [], []
-    for column in numbers if overrides.percent == "fraction" else ():
-        values, has_sign = column.numbers.values, column.has_percent_sign
+    for column in numbers if params.percent == "fraction" else ():
+        values, has_sign = column.numbers.values, has_percent_sign(column)
         if not has_sign.any():
             if np.fmin.reduce(values) >= 0 and 10 < np.fmax.reduce(values) <= 100:
                 out_of_100.append(column.name)
@@ -157,79 +208,23 @@ def _reading(
             2 * has_sign.sum() > np.count_nonzero(~np.isnan(values))
             and np.fmax.reduce(np.abs(values[has_sign])) <= 1
         ):
-            column.refuse_bare_percentages()
+            refuse_bare_percentages(column)
             with_sign.append(column.name)
     style = sheet.style
     return Reading(
         has_header=sheet.has_header,
-        encoding=encoding,
+        encoding=params.encoding,
         separator=sheet.separator or None,
         decimal="," if style.decimal == "," else None if style.unclear else ".",
         quotes_text=sheet.null_text == "NA",
-        percent=overrides.percent,
+        percent=params.percent,
         with_percent_sign=frozenset(with_sign),
         out_of_100=frozenset(out_of_100),
-        merge=overrides.merge,
-        missing_labels=overrides.missing.get(overrides.target or "", ()),
+        merge=params.merge,
     )
 
 
-def _feature_notes(encoded: roles.Encoded, column: Column) -> list[str]:
-    name, values = encoded.feature.name, encoded.values
-    if encoded.categories:
-        return spelling_notes(name, encoded.categories)
-    if may_be_dates(values):
-        return [
-            f"Used {name} as a number, but spreadsheets save dates as such numbers. "
-            f"If it holds dates, list it in {Key.DROP}."
-        ]
-    return version_notes(column)
-
-
-def _account_for(
-    column: Column,
-    is_missing: np.ndarray,
-    doubt: str | None,
-    words: Collection[str],
-    overrides: Overrides,
-) -> tuple[ColumnNote, roles.Encoded | None]:
-    """Give a column its role, letting the user's overrides overrule `doubt`."""
-    name, n_missing = column.name, int(is_missing.sum())
-    is_nominal = name in overrides.categorical or name in column.sheet.categorical
-    is_wanted = name in overrides.keep or name in overrides.categorical
-    if name == overrides.group:
-        return ColumnNote(name, "group", f"named in {Key.GROUP}", n_missing), None
-    if name == overrides.time and name not in overrides.keep:
-        return ColumnNote(name, "time", f"named in {Key.TIME}", n_missing), None
-    if name in overrides.drop:
-        return ColumnNote(name, "left out", overrides.drop[name], n_missing), None
-    if doubt == roles.EMPTY or (doubt and not is_wanted):
-        return ColumnNote(name, "left out", doubt, n_missing), None
-
-    is_number = roles.holds_numbers(column) or (
-        name in overrides.keep and roles.holds_padded_numbers(column)
-    )
-    is_nominal |= doubt == roles.IDENTIFIER and bool(column.numbers.is_word.any())
-    encoded = roles.encode(column, words, as_category=is_nominal or not is_number)
-    feature, observed = encoded.feature, encoded.values[~np.isnan(encoded.values)]
-    n_missing = len(is_missing) - len(observed)
-    if not len(observed):
-        return ColumnNote(name, "left out", roles.EMPTY, n_missing), None
-    low, high = observed.min(), observed.max()
-    # With no target the table is read to have its missing values filled, a constant column's too.
-    if low == high and name not in overrides.keep and (overrides.target or not n_missing):
-        return ColumnNote(name, "left out", roles.CONSTANT, n_missing), None
-    reason = {
-        "number": f"from {low:g} to {high:g}",
-        "boolean": " or ".join(feature.categories[:2]),
-        "category": count(len(feature.categories), "category", "categories"),
-    }[feature.kind]
-    if not is_wanted and not is_number and roles.holds_padded_numbers(column):
-        reason = PADDED
-    return ColumnNote(name, feature.kind, reason, n_missing), encoded
-
-
-def _ids(candidates: Sequence[Column], positions: np.ndarray) -> tuple[str | None, np.ndarray]:
+def _ids(candidates: Sequence[SheetColumn], positions: np.ndarray) -> tuple[str | None, np.ndarray]:
     """Name the rows by a column of whole numbers, or else of short text, or else by position."""
     for column in candidates:
         if matches(column.text, r"^(0|-?[1-9][0-9]{0,17})$").all():

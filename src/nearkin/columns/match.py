@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 
 from nearkin.base.errors import InputError, count, listing, suggestion
-from nearkin.columns.column import Column
-from nearkin.columns.spellings import BOOLEAN_PAIRS, category_coder
+from nearkin.columns.kinds import read_column
+from nearkin.columns.labels import label_numbers
+from nearkin.columns.sheet_column import SheetColumn
 from nearkin.columns.totals import Sums, refuse_totals_word
-from nearkin.data.feature import Feature, Kind
+from nearkin.data.feature import Feature, Kind, by_column
 from nearkin.data.reading import Reading
 from nearkin.files.cells import period_frequency
 from nearkin.files.read import stream_sheets
@@ -25,20 +26,20 @@ def new_rows(
     all_names: Sequence[str] = (),
     target: str | None = None,
     given: FileParams | None = None,
-) -> Iterator[tuple[Sheet, np.ndarray]]:
+) -> Iterator[tuple[Sheet, np.ndarray, list[str]]]:
     """Yield a file a part at a time, each with its `feature_values`."""
-    names = [feature.name for feature in features]
+    names = list(by_column(features))
     sheets = stream_sheets(path, names, given, trained_reading(features[0].reading, all_names))
-    sums = Sums([j for j, feature in enumerate(features) if feature.is_number])
+    sums = Sums(features)
     sheet = next(sheets, None)
     while sheet:
         if not (following := next(sheets, None)):
             refuse_totals_word(sheet, [name for each in features for name in each.categories])
-        values = feature_values(sheet, features, all_names, target)
+        values, notes = feature_values(sheet, features, all_names, target)
         sums.add(values)
         if not following:
             sums.refuse_totals(sheet)
-        yield sheet, values
+        yield sheet, values, notes
         sheet = following
 
 
@@ -54,19 +55,22 @@ def feature_values(
     features: Sequence[Feature],
     all_names: Sequence[str] = (),
     target: str | None = None,
-) -> np.ndarray:
-    """Return (n_rows, n_features): numbers, codes, -1 for an unseen category, NaN if missing.
+) -> tuple[np.ndarray, list[str]]:
+    """Return values (n_rows, n_features), and notes on any cells that could not be read.
 
     `all_names` and `target` describe the training file, for a sheet that has no header.
     """
-    wanted = [feature.name for feature in features]
+    columns = by_column(features)
+    wanted = list(columns)
     layouts = [wanted, all_names, [name for name in all_names if name != target]]
     if features[0].reading.durations == "as stored":
         sheet = _as_stored(sheet)
-    values = np.empty((sheet.cells.num_rows, len(features)))
-    for j, name in enumerate(_locate(sheet, wanted, layouts)):
-        values[:, j] = _values(sheet, name, features[j])
-    return values
+    values, notes = [], []
+    for name, own in zip(_locate(sheet, wanted, layouts), columns.values(), strict=True):
+        column = _column(sheet, name, own[0])
+        values += read_column(column, own)
+        notes += column.notes
+    return np.stack(values, axis=1), notes
 
 
 def label_values(
@@ -74,26 +78,22 @@ def label_values(
 ) -> np.ndarray:
     """Return each row's label as `feature_values` would. With no `classes`, it is a number."""
     kind: Kind = "category" if classes else "number"
-    feature = Feature(target, kind, tuple(classes), reading.missing_labels, reading)
+    feature = Feature(target, kind, tuple(classes), reading.missing_labels, reading=reading)
     [name] = _locate(sheet, [target], [all_names or sheet.cells.column_names])
-    return _values(sheet, name, feature)
+    column = _column(sheet, name, feature)
+    return read_column(column, [feature])[0] if classes else label_numbers(column)
 
 
-def _values(sheet: Sheet, name: str, feature: Feature) -> np.ndarray:
-    if not feature.is_number:
-        return _codes(sheet, name, feature)
-    styled = replace(sheet, style=sheet.style.for_feature(feature))
-    return _numbers(Column(styled, name, feature.missing), feature)
-
-
-def _numbers(column: Column, feature: Feature) -> np.ndarray:
-    values, is_word, *_ = column.numbers
-    if is_word.any() and (column.is_missing(BOOLEAN_PAIRS[0]) == is_word).all():
-        return np.where(is_word, column.is_missing(["true"]), values)
-    values = column.checked_numbers()
-    if feature.name in feature.reading.with_percent_sign:
-        column.refuse_bare_percentages()
-    return values
+def _column(sheet: Sheet, name: str, feature: Feature) -> SheetColumn:
+    # If the training file wrote a category NA with no quotes, so may this one.
+    may_be_category = not feature.is_number and not feature.reading.quotes_text
+    return SheetColumn(
+        name=name,
+        sheet=sheet,
+        style=replace(sheet.style, percent=feature.reading.percent),
+        missing=feature.missing,
+        not_missing=("NA",) if may_be_category else (),
+    )
 
 
 def _as_stored(sheet: Sheet) -> Sheet:
@@ -103,13 +103,6 @@ def _as_stored(sheet: Sheet) -> Sheet:
         if pa.types.is_duration(field.type) or period_frequency(field):
             cells = cells.set_column(j, field.name, cells[j].cast(pa.int64()))
     return replace(sheet, cells=cells)
-
-
-def _codes(sheet: Sheet, name: str, feature: Feature) -> np.ndarray:
-    # If the training file wrote a category NA with no quotes, so may this one.
-    column = Column(sheet, name, not_missing=() if feature.reading.quotes_text else ("NA",))
-    cells, positions = column.distinct
-    return np.fromiter(map(category_coder(feature), cells.to_pylist()), float)[positions]
 
 
 def _locate(sheet: Sheet, wanted: Sequence[str], layouts: Sequence[Sequence[str]]) -> list[str]:

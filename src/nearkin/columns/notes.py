@@ -2,41 +2,35 @@
 
 import re
 from collections.abc import Collection
+from typing import get_args
 
 import numpy as np
 
 from nearkin.base.errors import count, listing, tally_by_name
-from nearkin.base.text import quoted
-from nearkin.columns.column import Categories, Column
-from nearkin.columns.roles import ROW_COUNTER
+from nearkin.columns import identifier
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.data.feature import Feature, Kind
 from nearkin.data.table import ColumnNote
-from nearkin.files.sheet import DATES
 from nearkin.params.keys import Key
 
-PADDED = "codes with leading zeros"
 _N_SAMPLED, _FEW = 2000, 50
+# Where a spreadsheet's dates of recent years lie, as its count of days.
+_RECENT_DAYS = (40_000, 48_000)
 
 
-def spelling_notes(name: str, categories: Categories) -> list[str]:
-    notes = []
-    if pairs := [f"{quoted(cell)} as {quoted(to)}" for cell, to in categories.merged.items()]:
-        notes.append(
-            f"In {name}, read {listing(pairs, most=3)}. "
-            f"To keep them apart, set {Key.MERGE} to none."
-        )
-    if categories.apart:
-        notes.append(
-            f"In {name}, kept {listing(map(quoted, categories.apart))} apart, as codes. "
-            f"If the differences are slips, set {Key.MERGE} to case."
-        )
-    return notes
-
-
-def version_notes(column: Column) -> list[str]:
-    """Point out 3.1 beside 3.10, where a column has few values and so may hold versions."""
-    if column.is_whole or len(np.unique(column.numbers.values[:_N_SAMPLED])) > _FEW:
+def number_notes(column: SheetColumn, feature: Feature) -> list[str]:
+    """Point out numbers that may be something else: dates, or versions such as 3.1 and 3.10."""
+    if feature.kind != "number":
         return []
-    cells = set(column.text[:_N_SAMPLED].unique().to_pylist())
+    values, (start, end) = column.numbers.values, _RECENT_DAYS
+    if not ((values < start) | (values >= end)).any():
+        return [
+            f"Used {column.name} as a number, but spreadsheets save dates as such numbers. "
+            f"If it holds dates, list it in {Key.DATES}."
+        ]
+    if column.is_whole or len(np.unique(values[:_N_SAMPLED])) > _FEW:
+        return []
+    cells = set(column.sample(_N_SAMPLED))
     return [
         f"In {column.name}, read {cell} and {cell}0 as one number. If they are codes, list the "
         f"column in {Key.CATEGORICAL}."
@@ -53,16 +47,10 @@ def column_notes(accounts: Collection[ColumnNote]) -> list[str]:
     notes = []
     for reason, names in left_out.items():
         notes.append(f"Left out {listing(names, most=10)}: {reason}.")
-        if reason in (ROW_COUNTER, DATES):
+        if reason in (identifier.ROW_COUNTER, identifier.IDENTIFIER):
             notes[-1] += f" To overrule, use {Key.KEEP}."
-    if padded := [account.name for account in accounts if account.reason == PADDED]:
-        notes.append(f"Read {listing(padded)} as {PADDED}. For numbers, use {Key.KEEP}.")
-    incomplete = [
-        a for a in accounts if a.n_missing and a.role in ("number", "boolean", "category")
-    ]
-    if incomplete:
-        places = tally_by_name((a.n_missing for a in incomplete), (a.name for a in incomplete))
-        notes.append(
-            f"Found {count(sum(a.n_missing for a in incomplete), 'missing value')}: {places}."
-        )
+    if incomplete := [a for a in accounts if a.n_missing and a.role in get_args(Kind)]:
+        sizes = [account.n_missing for account in incomplete]
+        places = tally_by_name(sizes, (account.name for account in incomplete))
+        notes.append(f"Found {count(sum(sizes), 'missing value')}: {places}.")
     return notes

@@ -5,41 +5,50 @@ from typing import Literal
 
 from nearkin.base.errors import InputError, suggestion
 from nearkin.base.text import fold
-from nearkin.columns.column import Column
-from nearkin.columns.roles import holds_numbers
+from nearkin.columns.missing import find_missing_text
+from nearkin.columns.number import holds_numbers
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.data.feature import Kind
 from nearkin.data.link import COPIES, ROW_ORDER
+from nearkin.files.numerals import readings
 from nearkin.files.sheet import Sheet
 from nearkin.params.choices import Task
 from nearkin.params.keys import Key, SettingError
-from nearkin.params.load import LoadParams, Merge, Percent, Words
+from nearkin.params.load import LoadParams, Words
 from nearkin.params.sections import SplitParams
 
 
 @dataclass(frozen=True)
 class Overrides:
+    params: LoadParams
     target: str | None
     task: Task | None
     # A column, or else what `split.group` and `split.time` may say in place of one.
     group: str | Literal[False] | None
     time: str | Literal[False] | None
-    # Each with the reason to give.
-    drop: dict[str, str]
-    keep: set[str]
-    categorical: set[str]
+    drop: dict[str, str]  # each with the reason to give
+    wanted: set[str]  # to be used, even if they seem to name the rows
+    kinds: dict[str, Kind]
     missing: dict[str, tuple[str, ...]]
     not_missing: dict[str, tuple[str, ...]]
-    percent: Percent
-    merge: Merge
     notes: tuple[str, ...]
 
-    def columns(self, sheet: Sheet) -> dict[str, Column]:
-        sheet = replace(sheet, style=replace(sheet.style, percent=self.percent))
-        return {
-            name: Column(
-                sheet, name, self.missing.get(name, ()), self.not_missing.get(name, ()), self.merge
+    def columns(self, sheet: Sheet) -> dict[str, SheetColumn]:
+        columns = {}
+        for name in sheet.cells.column_names:
+            is_declared = name in sheet.categorical  # Then its levels are no slips.
+            columns[name] = SheetColumn(
+                name=name,
+                sheet=sheet,
+                style=replace(sheet.style, percent=self.params.percent),
+                missing=self.missing.get(name, ()),
+                not_missing=self.not_missing.get(name, ()),
+                merge="none" if is_declared else self.params.merge,
+                stated=self.kinds.get(name, "category" if is_declared else None),
+                date_format=self.params.date_format,
             )
-            for name in sheet.cells.column_names
-        }
+        find_missing_text(columns.values(), self.target)
+        return columns
 
 
 def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | None) -> Overrides:
@@ -53,14 +62,17 @@ def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | Non
     absent = [name for name in params.drop if fold(name) == "id" and not names.find(name)]
     drop = {_require(sheet, name, Key.DROP) for name in params.drop if name not in absent}
     keep = {_require(sheet, name, Key.KEEP) for name in params.keep}
-    categorical = {_require(sheet, name, Key.CATEGORICAL) for name in params.categorical}
+    kinds = _kinds(sheet, params)
+    categorical = {name for name, kind in kinds.items() if kind == "category"}
     missing = _by_column(sheet, params.missing, Key.MISSING)
     not_missing = _by_column(sheet, params.not_missing, Key.NOT_MISSING)
     if params.not_missing and not isinstance(params.not_missing, dict):
-        # Among measurements, a word that is not missing could only be an error.
+        # Among measurements, such a word is missing whatever it is among text.
+        numbers = tuple(word for word in params.not_missing if readings(word))
         for name in sheet.cells.column_names:
-            if name not in (target, *categorical) and holds_numbers(Column(sheet, name)):
-                del not_missing[name]
+            column = SheetColumn(name=name, sheet=sheet, style=sheet.style)
+            if name not in (target, *categorical) and holds_numbers(column):
+                not_missing[name] = numbers
     # A word may be a missing value everywhere but in one column.
     if not isinstance(params.missing, dict):
         for name, words in not_missing.items():
@@ -74,20 +86,37 @@ def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | Non
         if name and name == target:
             raise InputError(f"{target} is both the target and {key}. Name another column.")
     notes = tuple(f"{Key.DROP} names {name}, but the table has no such column." for name in absent)
+    for name in keep - kinds.keys():
+        if SheetColumn(name=name, sheet=sheet, style=sheet.style).is_padded:
+            kinds[name] = "number"
     return Overrides(
+        params,
         target,
         params.task or ("classes" if target in categorical | sheet.categorical else None),
         group,
         time,
         dict.fromkeys(drop, f"named in {Key.DROP}"),
-        keep,
-        categorical,
+        keep | kinds.keys(),
+        kinds,
         missing,
         not_missing,
-        params.percent,
-        params.merge,
         notes,
     )
+
+
+def _kinds(sheet: Sheet, params: LoadParams) -> dict[str, Kind]:
+    lists: dict[Kind, tuple[Key, tuple[str, ...]]] = {
+        "category": (Key.CATEGORICAL, params.categorical),
+        "date": (Key.DATES, params.dates),
+        "text": (Key.TEXT, params.text),
+    }
+    kinds: dict[str, Kind] = {}
+    for kind, (key, names) in lists.items():
+        for name in (_require(sheet, each, key) for each in names):
+            if kinds.setdefault(name, kind) != kind:
+                other = lists[kinds[name]][0]
+                raise InputError(f"{name} is in both {other} and {key}. Remove it from one.")
+    return kinds
 
 
 def _link_column(

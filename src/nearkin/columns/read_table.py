@@ -1,18 +1,20 @@
 """Read a file into pandas."""
 
 import os
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nearkin.columns import roles
-from nearkin.columns.column import Column
+from nearkin.columns import date
+from nearkin.columns.frames import decode_column
+from nearkin.columns.kinds import fit_column
 from nearkin.columns.load import read_source
-from nearkin.columns.missing import find_missing_words
-from nearkin.columns.overrides import Overrides, resolve_overrides
+from nearkin.columns.number import holds_numbers
+from nearkin.columns.overrides import resolve_overrides
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.data.feature import MISSING_TAG
 from nearkin.params.keys import Key, Settings, interface
 from nearkin.params.validate import params_from
 
@@ -32,6 +34,9 @@ def read_table(
     not_missing: Any = (),
     categorical: Any = (),
     keep: Any = (),
+    dates: Any = (),
+    text: Any = (),
+    date_format: str | None = None,
 ) -> pd.DataFrame:
     """Read a file as the load stage does, but with no column or row left out.
 
@@ -51,21 +56,19 @@ def read_table(
         Key.NOT_MISSING: not_missing,
         Key.CATEGORICAL: categorical,
         Key.KEEP: keep,
+        Key.DATES: dates,
+        Key.TEXT: text,
+        Key.DATE_FORMAT: date_format,
     }
     with interface("function"):
         params = params_from(settings).load
         source = read_source(params)
-        overrides = resolve_overrides(source, params, None)
-        columns = overrides.columns(source)
-        words = find_missing_words(columns.values())
-        return pd.DataFrame(
-            {name: _typed(column, words[name].words, overrides) for name, column in columns.items()}
-        )
+        columns = resolve_overrides(source, params, None).columns(source)
+        return pd.DataFrame({name: _typed(column) for name, column in columns.items()})
 
 
-def _typed(column: Column, words: Collection[str], overrides: Overrides) -> Any:
-    if roles.missing_mask(column, words).all():
-        return column.numbers.values
+def _typed(column: SheetColumn) -> Any:
+    """Return a column in a form that the estimators read as the load stage reads the file."""
     if pa.types.is_boolean(column.cells.type):
         has_missing = column.cells.null_count
         return (
@@ -73,16 +76,21 @@ def _typed(column: Column, words: Collection[str], overrides: Overrides) -> Any:
             if has_missing
             else column.cells.to_numpy()
         )
-    is_nominal = column.name in overrides.categorical | column.sheet.categorical
-    is_number = roles.holds_numbers(column) or (
-        column.name in overrides.keep and roles.holds_padded_numbers(column)
-    )
-    feature, values, _ = roles.encode(column, words, as_category=is_nominal or not is_number)
-    if not feature.is_number:
-        names = np.array([*feature.categories, None], dtype=object)
-        cells = names[np.nan_to_num(values, nan=-1).astype(int)]
+    parsed = column.numbers
+    if np.isnan(parsed.values).all() and not parsed.is_word.any() and column.is_missing_text.all():
+        return parsed.values
+    (first, *others), (values, *_), _ = fit_column(column, None)
+    if first.date_format and first.date_format.kind == "date":
+        return date.wall_clock(column, first)
+    if not first.is_number:
+        cells = decode_column(values, first)
         # As plain text, numbers with a missing value among them would be taken for numbers again.
-        return pd.Categorical(cells, feature.categories) if is_nominal and is_number else cells
+        is_numeric = column.stated == "category" and holds_numbers(column)
+        return pd.Categorical(cells, first.categories) if is_numeric else cells
+    has_tags = any(set(tag.categories) - {"", MISSING_TAG} for tag in others)
+    if first.date_format or has_tags:
+        is_missing = np.isnan(values) & (column.is_missing_text | ~parsed.is_word)
+        return np.where(is_missing, None, column.text.to_numpy())
     if np.isnan(values).any():
         return values
     try:

@@ -50,7 +50,8 @@ def slip_keys(spellings: Collection[str], merge: Merge) -> list[str]:
 
 def _is_word(text: str) -> bool:
     parts = re.findall(r"[^\W\d_]+", text)
-    if not all(part in (part.lower(), part.upper(), part.title()) for part in parts):
+    # In a short part such as kWh, mixed case is no slip.
+    if any(len(p) < 5 and p not in (p.lower(), p.upper(), p.title()) for p in parts):
         return False
     return any(
         part in _SHORT_WORDS or (len(part) > 2 and not re.fullmatch(r"(?:(.)\1\1?)+", part))
@@ -62,6 +63,20 @@ def _code_key(text: str) -> str:
     return " ".join(spelling(text).removesuffix(".").split())
 
 
+def missing_test(missing: Collection[str], spellings: Collection[str]) -> Callable[[str], bool]:
+    """Return whether a cell is one of the user's words for missing, or a slip for one."""
+    if not missing:
+        return lambda _: False
+
+    def key_among(text: str) -> str:
+        return slip_keys([text, *alike], "slips")[0]
+
+    words = {category_key(word) for word in missing}
+    alike = [*missing, *(text for text in spellings if category_key(text) in words)]
+    keys = set(map(key_among, missing))
+    return lambda text: category_key(text) in words and key_among(text) in keys
+
+
 def category_coder(feature: Feature) -> Callable[[str], float]:
     """Return a function from a cell to its category's code: NaN if missing, or else UNSEEN."""
     names, merge = feature.categories, feature.reading.merge
@@ -70,19 +85,19 @@ def category_coder(feature: Feature) -> Callable[[str], float]:
     # Where the training rows tell AA from Aa, aa is a third thing.
     is_strict = len(alike) < len(names)
     codes = {_code_key(name): code for name, code in exact.items()}
-    missing = {category_key(word) for word in feature.missing}
+    is_missing = missing_test(feature.missing, names)
     others: dict[str, float] = dict.fromkeys(MISSING_WORDS, math.nan) | _synonyms(feature)
 
     def code_of(text: str) -> float:
         if (written := spelling(text)) in exact:
             return exact[written]
-        if (key := category_key(text)) in missing:
+        if is_missing(written):
             return math.nan
         if is_strict and not _is_word(written):
             code = codes.get(_code_key(text))
         else:
             code = alike.get(alike_key(text, merge))
-        return others.get(key, UNSEEN) if code is None else code
+        return others.get(category_key(text), UNSEEN) if code is None else code
 
     return code_of
 

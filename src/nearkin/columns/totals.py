@@ -1,13 +1,15 @@
-"""Refuse a last row that sums up the others."""
+"""Refuse a row that is not data: one of units, or a last one that sums up the others."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.base.text import fold, quoted
-from nearkin.columns.column import Column
+from nearkin.columns.sheet_column import SheetColumn
+from nearkin.data.feature import Feature
+from nearkin.files.cells import as_text
 from nearkin.files.sheet import Sheet
 
 _TOTALS = re.compile(r"((grand |sub)?totals?|sum|average|mean|summe|gesamt):?")
@@ -26,17 +28,33 @@ def refuse_totals_word(sheet: Sheet, known: Iterable[str] = ()) -> None:
             or word in map(fold, known)
         ):
             continue
-        if Column(sheet, name).is_missing([word]).sum() == 1:
+        if [fold(cell) for cell in as_text(cells).to_pylist()].count(word) == 1:
             place = sheet.place(-1, name)
             raise InputError(f"{place}: {quoted(last)} marks a totals row. {_ADVICE}")
+
+
+def refuse_units_row(numbers: Sequence[SheetColumn]) -> None:
+    """Refuse a first row with a word in every column of numbers, or a repeat of the header."""
+    if not numbers or not all(column.numbers.is_word.any() for column in numbers):
+        return
+    is_words = np.all([column.numbers.is_word for column in numbers], axis=0)
+    column = numbers[0]
+    is_header = is_words & column.where(lambda cell: fold(cell) == fold(column.name))
+    is_units = is_words[0] and column.where(column.cell(0).__eq__).sum() == 1
+    if is_units or is_header.any():
+        row = 0 if is_units else int(is_header.argmax())
+        raise InputError(
+            f"{column.place(row)}: {quoted(column.cell(row))} is not a number, and the row has none, "
+            "so it looks like units or a second header. Delete the row, or move it down."
+        )
 
 
 class Sums:
     """The running sums of columns of numbers, to find a totals row that has no heading."""
 
-    def __init__(self, columns: Collection[int]) -> None:
-        self._columns = list(columns)
-        self._sums = self._last = np.zeros(len(columns))
+    def __init__(self, features: Sequence[Feature]) -> None:
+        self._columns = [at for at, each in enumerate(features) if each.is_plain and each.is_number]
+        self._sums = self._last = np.zeros(len(self._columns))
         self._n_rows = 0
 
     def add(self, values: np.ndarray) -> None:

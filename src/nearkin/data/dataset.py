@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.base.errors import InputError
 from nearkin.data.classes import Classes
-from nearkin.data.feature import Feature, category_mask
+from nearkin.data.feature import Feature, category_mask, plain_mask
 from nearkin.data.link import Link
 from nearkin.data.numbers import Numbers
 from nearkin.data.table import Table
 from nearkin.data.target import Target
+from nearkin.params.choices import VARIANTS
+from nearkin.params.keys import Key, SettingError
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,17 @@ class Dataset:
         values = self.values.take(rows, axis=0)
         return Dataset(self.features, values, self.target.take(rows), group, time)
 
+    def check_suits(self, variant: str, log_target: bool) -> None:
+        if not VARIANTS[variant].is_learned and not len(self.plain_features):
+            raise InputError(
+                "The plain variant uses only numbers and categories, and this table has none. "
+                "Use the learned or the adjusted variant."
+            )
+        if log_target and self.target.log_shift is None:
+            raise SettingError(
+                Key.LOG_TARGET, "is true, but only numbers from 0 up have a log. Remove it."
+            )
+
     def with_costs(self, class_weight: object) -> "Dataset":
         """Return the dataset with the costs in its target, if `class_weight` gives any."""
         return replace(self, target=self.target.with_class_weight(class_weight))
@@ -55,6 +69,19 @@ class Dataset:
     @cached_property
     def is_category(self) -> np.ndarray:
         return category_mask(self.features)
+
+    @cached_property
+    def plain_features(self) -> np.ndarray:
+        """The positions of those that the plain variant uses."""
+        return np.flatnonzero(plain_mask(self.features))
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """The user's columns, each with the position of its first feature."""
+        return {f.name: at for at, f in enumerate(self.features) if not f.of}
+
+    def sum_by_column(self, by_feature: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(by_feature, list(self.columns.values()))
 
     @cached_property
     def has_missing(self) -> bool:

@@ -24,9 +24,12 @@ _N_STRATA = 10
 class Numbers(Target):
     """`values` are float64, in the user's units."""
 
+    # Models of formats 1 and 2 stop at 0 even if every target is positive.
+    may_reach_zero: bool = False
+
     task = "numbers"
     noun = "value"
-    tallies = ("errors",)
+    tallies = ("errors", "ratios")
     headline = ("rmse",)
 
     @property
@@ -34,6 +37,29 @@ class Numbers(Target):
         low, high = self.values.min(), self.values.max()
         digits = 6 if f"{low:g}" != f"{high:g}" else 15
         return f"a numeric target from {low:.{digits}g} to {high:.{digits}g}"
+
+    @cached_property
+    def floor(self) -> float:
+        least = self.values.min()
+        if least < 0:
+            return -np.inf
+        return 0 if self.may_reach_zero else least / 2
+
+    @cached_property
+    def log_shift(self) -> float | None:
+        """What to add before taking logs: nothing, or if some are 0, the least of the others."""
+        if self.values.min() < 0 or not self.values.any():
+            return None
+        return 0 if self.values.all() else float(self.values[self.values > 0].min())
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        """Whether it has a long upper tail, which logs would make clearly more even."""
+        if self.log_shift is None or not np.ptp(self.values):
+            return False
+        ordered = np.sort(self.values)  # Sums in this order do not depend on the order of the rows.
+        skewness = _skewness(ordered)
+        return skewness > 1 and abs(_skewness(np.log(ordered + self.log_shift))) < skewness
 
     @property
     def n_details(self) -> int:
@@ -102,6 +128,11 @@ class Numbers(Target):
         edges = np.unique(ordered[len(ordered) * np.arange(1, n_bands) // n_bands])
         edges = edges[edges < ordered[-1]]
         return edges if len(edges) else ordered[:1]
+
+
+def _skewness(values: np.ndarray) -> float:
+    centered = (values - values.mean()) / (np.ptp(values) or 1)
+    return float((centered**3).mean() / (centered.std() or 1) ** 3)
 
 
 def checked_numbers(values: np.ndarray, name: str) -> Numbers:

@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from nearkin.base.errors import count
-from nearkin.data.feature import Feature
+from nearkin.data.feature import Feature, Kind, by_column
 from nearkin.data.link import Link
 from nearkin.data.reading import Reading
 from nearkin.data.target import Target
 
-Role = Literal["number", "boolean", "category", "target", "group", "time", "left out"]
+Role = Kind | Literal["target", "group", "left out"]
 
 
 @dataclass(frozen=True)
@@ -49,5 +49,8 @@ class Table:
 
     @property
     def description(self) -> str:
-        rows, features = count(len(self.values), "row"), count(len(self.features), "feature")
+        rows, features = (
+            count(len(self.values), "row"),
+            count(len(by_column(self.features)), "feature"),
+        )
         return f"{rows}, {features} and {self.labels.description if self.labels else 'no target'}"

@@ -33,8 +33,17 @@ class Target(ABC):
 
     @cached_property
     def floor(self) -> float:
-        """A target that was never negative gets no negative prediction or bound."""
-        return 0 if self.values.min() >= 0 else -np.inf
+        """The least prediction. A positive target stays positive, and a count stays at 0 or more."""
+        return -np.inf
+
+    @cached_property
+    def log_shift(self) -> float | None:
+        """None if the target has no logarithm."""
+        return None
+
+    @cached_property
+    def is_skewed(self) -> bool:
+        return False
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
@@ -51,6 +60,12 @@ class Target(ABC):
             raise InputError(
                 f"The score is {name}, but the target holds {self.task}. Choose from {suitable}, "
                 "or change the task."
+            )
+        least = self.values.min()
+        if (name == "rmsle" and least < 0) or (name == "mape" and least <= 0):
+            raise InputError(
+                f"The score is {name}, which needs a positive target, but this one holds "
+                f"{least:g}. Choose rmse, mae or r2."
             )
         return score
 

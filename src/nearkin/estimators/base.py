@@ -8,15 +8,8 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from nearkin.base.errors import InputError
-from nearkin.columns.frames import (
-    Rows,
-    as_rows,
-    encode_rows,
-    frame_names,
-    learn_features,
-    select_features,
-)
-from nearkin.data.feature import Feature
+from nearkin.columns.frames import Rows, as_rows, encode_rows, frame_names, select_columns
+from nearkin.data.feature import Feature, by_column
 from nearkin.params.fields import Section
 from nearkin.params.keys import Key, Settings, interface
 from nearkin.params.validate import validated
@@ -27,7 +20,7 @@ S = TypeVar("S", bound=Section)
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
     """Its X may have missing values and categories, and is matched by column name."""
 
-    _features: tuple[Feature, ...]
+    _columns: dict[str, list[Feature]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -42,19 +35,11 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         with interface("estimator"):
             return validated(model, {key.argument: value for key, value in settings.items()})
 
-    def _learn_columns(self, X: Any) -> np.ndarray:
-        """Remember the columns of the training rows, and return their values."""
-        rows = as_rows(X)
-        features = learn_features(rows)
-        values = encode_rows(rows, features)
-        self._set_features(features, named=frame_names(rows) is not None)
-        return values
-
     def _set_features(self, features: tuple[Feature, ...], named: bool) -> None:
-        self._features = features
-        self.n_features_in_ = len(features)
+        self._columns = by_column(features)
+        self.n_features_in_ = len(self._columns)
         if named:
-            self.feature_names_in_ = np.array([feature.name for feature in features], object)
+            self.feature_names_in_ = np.array(list(self._columns), object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
 
@@ -71,7 +56,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
             and hasattr(self, "feature_names_in_")
             and frame_names(rows)
         ):
-            return select_features(rows, self._features)
+            return select_columns(rows, list(self._columns))
         if rows.shape[1] != self.n_features_in_:
             raise InputError(
                 f"X has {rows.shape[1]} features, but {type(self).__name__} is expecting "
@@ -80,4 +65,4 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         return rows
 
     def _values(self, X: Any) -> np.ndarray:
-        return encode_rows(self._matched(X), self._features)
+        return encode_rows(self._matched(X), self._columns)

@@ -69,6 +69,8 @@ class KNNClassifier(Classifier):
         How many cores to use. None and -1 mean all.
     variant : "plain", "learned" or "adjusted"
         Whether to learn each column's scale from `y`, and then to adjust the neighbors too.
+    not_missing : list
+        Values in a DataFrame, such as -99, that are real although they look like codes for missing.
     """
 
     def __init__(
@@ -83,6 +85,9 @@ class KNNClassifier(Classifier):
         impute_k: int = 5,
         n_jobs: int | None = None,
         variant: str = "plain",
+        not_missing: Any = (),
     ) -> None:
-        super().__init__(n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant)
+        super().__init__(
+            n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
+        )
         self.class_weight = class_weight

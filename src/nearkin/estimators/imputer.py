@@ -10,8 +10,8 @@ from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from nearkin.base.errors import listing
-from nearkin.columns.frames import Rows, as_rows, encode_rows
-from nearkin.data.feature import category_mask
+from nearkin.columns.frames import Rows, as_rows, encode_rows, fit_rows, frame_names
+from nearkin.data.feature import category_mask, plain_mask
 from nearkin.estimators.base import TableEstimator
 from nearkin.geometry.scale import fit_scaler
 from nearkin.neighbors.impute import Imputer
@@ -70,8 +70,13 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
         """Keep a copy of the rows as donors. `y` is never used."""
         settings = self._checked(_ImputerSettings, self._settings())
         rows = self._with_nans(as_rows(X))
-        values = self._learn_columns(rows)
-        features = self._features
+        features, values, *_ = fit_rows(rows, None, (), with_tags=False, may_hold_codes=False)
+        is_first = np.array([not feature.of for feature in features])
+        features = tuple(feature for feature in features if not feature.of)
+        self._set_features(features, named=frame_names(rows) is not None)
+        self._is_plain = plain_mask(features)
+        # Dates and text neither guide the filling nor get filled.
+        values = np.where(self._is_plain, values[:, is_first], 0)
         factors = fit_scaler(values, features, settings.scale).factors
         self._imputer = Imputer(
             values, category_mask(features), factors, settings.k, settings.weights
@@ -80,7 +85,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
 
         # The user's own object for each category, so that a filled cell has its column's type.
         self._originals: dict[int, np.ndarray] = {}
-        for j in np.flatnonzero(category_mask(features)).tolist():
+        for j in np.flatnonzero(category_mask(features) & self._is_plain).tolist():
             codes, firsts = np.unique(values[:, j], return_index=True)
             column = pd.DataFrame(rows).iloc[firsts[~np.isnan(codes)], j]
             self._originals[j] = column.to_numpy(object)
@@ -93,13 +98,21 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
     def transform(self, X: Any) -> Any:
         """Return the rows imputed: floats, or objects if there are categories."""
         rows = self._with_nans(self._matched(X))
-        values = encode_rows(rows, self._features)
+        values = np.where(self._is_plain, encode_rows(rows, self._columns), 0)
         filled = self._imputer.fill(values, Threads(self.n_jobs)).values
         if len(self._indicated):
             filled = np.hstack([filled, np.isnan(values[:, self._indicated])])
-        if not self._originals:
+        # A float would lose the last digits of a long whole number.
+        is_long = np.asarray((abs(values) > 2**53).any(axis=0) & isinstance(rows, pd.DataFrame))
+        if not self._originals and self._is_plain.all() and not is_long.any():
             return filled
         given, result = pd.DataFrame(rows), pd.DataFrame(filled)
+        for j in np.flatnonzero(is_long | ~self._is_plain).tolist():
+            column = given.iloc[:, j].reset_index(drop=True)
+            if is_long[j] and column.isna().any():
+                fills = result[j].round() if column.dtype.kind in "iu" else result[j]
+                column = column.fillna(fills.astype(column.dtype))
+            result[j] = column
         for j, originals in self._originals.items():
             cells, is_missing = given.iloc[:, j].to_numpy(object, copy=True), np.isnan(values[:, j])
             cells[is_missing] = originals[filled[is_missing, j].astype(int)]
@@ -129,7 +142,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
     def _as_polars(self, result: pd.DataFrame, X: Any) -> Any:
         polars, schema = import_module("polars"), getattr(X, "schema", {})
         frame = polars.from_pandas(result.set_axis(self.get_feature_names_out(), axis=1))
-        names = (self._features[j].name for j in self._originals)
+        names = (list(self._columns)[j] for j in self._originals)
         kinds = {name: schema[name] for name in names if name in schema}
         return frame.cast({n: kind for n, kind in kinds.items() if not kind.is_numeric()})
 

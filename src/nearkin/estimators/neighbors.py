@@ -15,7 +15,7 @@ from nearkin.model.explain import Explanation, explain
 from nearkin.model.model import Answers, Model, Source
 from nearkin.model.nearest import nearest_rows
 from nearkin.neighbors.threads import Threads
-from nearkin.params.choices import Task
+from nearkin.params.choices import VARIANTS, Task
 from nearkin.params.keys import Key, interface
 from nearkin.params.sections import ModelSettings
 from nearkin.params.validate import validated
@@ -27,15 +27,16 @@ class NeighborsEstimator(TableEstimator):
 
     def __init__(
         self,
-        n_neighbors: int = 5,
-        metric: Any = "minkowski",
-        p: float = 2,
-        weights: Any = "uniform",
-        scale: str = "minmax",
-        ties: str = "shared",
-        impute_k: int = 5,
-        n_jobs: int | None = None,
-        variant: Any = "plain",
+        n_neighbors: int,
+        metric: Any,
+        p: float,
+        weights: Any,
+        scale: str,
+        ties: str,
+        impute_k: int,
+        n_jobs: int | None,
+        variant: Any,
+        not_missing: Any,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.metric = metric
@@ -46,17 +47,22 @@ class NeighborsEstimator(TableEstimator):
         self.impute_k = impute_k
         self.n_jobs = n_jobs
         self.variant = variant
+        self.not_missing = not_missing
 
     def fit(self, X: Any, y: Any, groups: Any = None, time: Any = None) -> Self:
         """Copy the rows, and fit their geometry. Learning respects `groups` and `time`."""
         given = self._settings()
-        class_weight = given.get(Key.CLASS_WEIGHT)
+        extras = {key: given.pop(key, None) for key in (Key.NOT_MISSING, Key.CLASS_WEIGHT)}
         # Costs by class belong to the target.
-        given[Key.CLASS_WEIGHT] = None if isinstance(class_weight, dict) else class_weight
+        is_costs = isinstance(extras[Key.CLASS_WEIGHT], dict)
+        given[Key.CLASS_WEIGHT] = None if is_costs else extras[Key.CLASS_WEIGHT]
         settings = self._checked(ModelSettings, given)
+        extras |= {Key.GROUP: groups, Key.TIME: time}
         with interface("estimator"):
-            inputs = read_inputs(X, self._labels(y), self._task, class_weight, groups, time)
-        model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
+            inputs = read_inputs(
+                X, self._labels(y), self._task, extras, VARIANTS[settings.variant].is_learned
+            )
+            model = Model.fit(inputs.dataset, settings, Source(inputs.ids), Threads(self.n_jobs))
         return self._adopt(model, inputs.classes, inputs.is_named)
 
     def predict(self, X: Any) -> np.ndarray:
@@ -104,8 +110,9 @@ class NeighborsEstimator(TableEstimator):
             **self._weight_columns(explanations, queries),
             "far": np.array([each.is_far for each in explanations])[queries],
         }
-        for feature, column in zip(self._features, model.dataset.values[rows].T, strict=True):
-            columns[unused_name(feature.name, columns)] = decode_column(column, feature)
+        for name, at in model.dataset.columns.items():
+            values, feature = model.dataset.values[rows, at], model.dataset.features[at]
+            columns[unused_name(name, columns)] = decode_column(values, feature)
         return pd.DataFrame(columns)
 
     def adjustments(self, X: Any) -> pd.DataFrame:
@@ -115,8 +122,9 @@ class NeighborsEstimator(TableEstimator):
         at 0. For classes the last is `calibration`, and the sum is the winner's probability.
         """
         explanations = self._explanations(X)
-        names = [feature.name for feature in self._features]
-        frame = pd.DataFrame([each.adjustments for each in explanations], columns=names)
+        names, dataset = list(self._columns), self._model.dataset
+        by_row = [dataset.sum_by_column(each.adjustments) for each in explanations]
+        frame = pd.DataFrame(by_row, columns=names)
         frame.insert(0, unused_name("neighbors", names), [e.unadjusted for e in explanations])
         last = "calibration" if self._task == "classes" else "clipping"
         frame[unused_name(last, names)] = [each.correction for each in explanations]
@@ -126,7 +134,7 @@ class NeighborsEstimator(TableEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the distance."""
         self._require_fitted()
-        return self._model.importances.copy()
+        return np.array(list(self._model.column_shares.values()))
 
     def _decoded(self, values: np.ndarray) -> np.ndarray:
         return values

@@ -21,5 +21,25 @@ class Regressor(RegressorMixin, NeighborsEstimator):  # type: ignore[misc]
 class KNNRegressor(Regressor):
     """An exact k-nearest-neighbors regressor: the weighted mean of the nearest rows' targets.
 
-    Its parameters are those of `KNNClassifier`, without `class_weight`.
+    Its parameters are those of `KNNClassifier`, without `class_weight`. With `log_target`, a
+    learned variant learns from the log of the target, and neighbors are adjusted by ratios.
     """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        metric: str = "minkowski",
+        p: float = 2,
+        weights: str = "uniform",
+        scale: str = "minmax",
+        ties: str = "shared",
+        impute_k: int = 5,
+        n_jobs: int | None = None,
+        variant: str = "plain",
+        not_missing: Any = (),
+        log_target: bool = False,
+    ) -> None:
+        super().__init__(
+            n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
+        )
+        self.log_target = log_target

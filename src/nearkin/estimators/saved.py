@@ -26,6 +26,7 @@ def as_estimator(
     if target.task == "numbers":
         del arguments["class_weight"]
         return KNNRegressor(**arguments)._adopt(model, None, is_named)
+    del arguments["log_target"]
     classes = np.array(target.names, object) if classes is None else classes
     if target.costs:
         arguments["class_weight"] = dict(zip(classes.tolist(), target.costs, strict=True))

@@ -101,7 +101,7 @@ def _squeezed_columns(dataset: Dataset, plan: Plan) -> Iterator[str]:
     found = []
     for feature, column in zip(dataset.features, dataset.values.T, strict=True):
         known = np.sort(column[~np.isnan(column)])
-        if feature.is_number and len(known) >= 10:
+        if feature.is_number and feature.is_plain and len(known) >= 10:
             trim = max(len(known) // 1000, min(len(known) // 50, 5), 1)
             low, high = known[trim], known[-1 - trim]
             if 0 < high - low < (known[-1] - known[0]) / 10:

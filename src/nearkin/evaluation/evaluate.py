@@ -45,7 +45,7 @@ def evaluate(
         charts=best.charts(),
         fixed_confusion=fixed.confusion(),
         best_confusion=best.confusion(),
-        importances=model.importances,
+        column_shares=model.column_shares,
         plot_sample=draw_plot_sample(model, scaler),
     )
     return Evaluation(model, findings, validation_table(setup, outcome.candidate, best, model))

@@ -81,7 +81,7 @@ class Findings:
     charts: list[Chart]
     fixed_confusion: np.ndarray
     best_confusion: np.ndarray
-    importances: np.ndarray  # (n_features,)
+    column_shares: dict[str, float]
     plot_sample: PlotSample
 
     def write(self, path: Path) -> None:

@@ -30,7 +30,7 @@ def giveaway_columns(dataset: Dataset) -> list[str]:
     is_strong = errors <= _STRONG
     stands_out = not is_strong.all() and errors[~is_strong].min() > _WEAK and is_strong.sum() <= 3
     found = np.flatnonzero(is_strong if stands_out else errors <= _UNCANNY)
-    return [dataset.features[j].name for j in found]
+    return list(dict.fromkeys(dataset.features[j].column for j in found))
 
 
 def _misses(target: Target) -> np.ndarray:

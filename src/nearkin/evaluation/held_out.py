@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.errors import InputError, count
+from nearkin.base.errors import InputError, count, tell
 from nearkin.base.predictions import Predictions
 from nearkin.base.scores import scores_of, tidy
 from nearkin.columns.match import feature_values, label_values, trained_reading
@@ -28,7 +28,7 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
     """
     features, target, source = model.dataset.features, model.dataset.target, model.source
     assert source.target is not None
-    names = [source.target, *(feature.name for feature in features)]
+    names = [source.target, *model.dataset.columns]
     sheet = read_sheet(path, names, trained=trained_reading(source.reading, source.columns))
     classes = target.names
     labels = label_values(sheet, source.target, classes, source.columns, source.reading)
@@ -41,8 +41,9 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
             f"No row of {path} has {wanted} in {source.target}. A test file needs labels; for rows "
             "without them, use `nearkin predict --file`."
         )
-    values = feature_values(sheet, features, source.columns, source.target)[labeled]
-    predictions = model.predict(values, Threads()).predictions
+    values, notes = feature_values(sheet, features, source.columns, source.target)
+    tell(*notes)
+    predictions = model.predict(values[labeled], Threads()).predictions
     labels = np.where(unseen, len(classes), labels)[labeled]
     truth = replace(target, values=labels.astype(target.values.dtype))
     rows = count(len(labels), "labelled test row")
@@ -70,7 +71,8 @@ def _score_classes(trained: Target, truth: Target, predictions: Predictions, row
 
 
 def _score_numbers(trained: Target, truth: Target, predictions: Predictions, rows: str) -> _Scored:
-    scores = _scores(truth, predictions, truth.tallies)
+    # Ratios need a positive truth.
+    scores = _scores(truth, predictions, truth.tallies[: 2 if truth.values.min() > 0 else 1])
     return scores, {}, f"On {rows}, the model's RMSE is {trained.score(None).text(scores['rmse'])}."
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nearkin.data.feature import Feature
 from nearkin.evaluation.findings import Findings, class_scores
 
 Columns = dict[str, np.ndarray]
@@ -22,10 +21,10 @@ def confusion_table(findings: Findings) -> Columns:
     return {"actual": classes[actual], "predicted": classes[predicted], "count": counts}
 
 
-def feature_table(findings: Findings, features: Iterable[Feature]) -> Columns:
-    order = np.argsort(-findings.importances, kind="stable")
-    names = _inert(feature.name for feature in features)
-    return {"feature": names[order], "share": findings.importances[order].round(6)}
+def feature_table(findings: Findings) -> Columns:
+    shares = np.array(list(findings.column_shares.values()))
+    order = np.argsort(-shares, kind="stable")
+    return {"feature": _inert(findings.column_shares)[order], "share": shares[order].round(6)}
 
 
 def chart_table(findings: Findings) -> Columns:

@@ -1,9 +1,12 @@
 """A sample of the table in the few columns that count most, and what they alone would predict."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nearkin.base.arrays import centered_ranks
 from nearkin.data.dataset import Dataset
+from nearkin.data.feature import plain_mask
 from nearkin.evaluation.findings import MOST_NAMED, PlotSample, level_step
 from nearkin.geometry.scale import Scaler
 from nearkin.model.model import Model, Source
@@ -26,10 +29,16 @@ def draw_plot_sample(model: Model, scaler: Scaler) -> PlotSample:
     # In a plain distance all columns count alike, so the target has to say which are telling.
     merits = model.importances if model.geometry.axes else _separation(values, labels)
     too_many_to_name = np.array([len(f.categories) > MOST_NAMED for f in dataset.features])
-    columns = _distinct_quantities(values, np.lexsort((-merits, too_many_to_name)))
+    order = np.lexsort((-merits, too_many_to_name))
+    # The plain features are those that a reader knows, and that have a scale.
+    is_plain = plain_mask(dataset.features)
+    is_shown = (
+        is_plain if is_plain.any() else np.array([f.kind != "text" for f in dataset.features])
+    )
+    columns = _distinct_quantities(values, order[is_shown[order]])
 
     pair = columns[:2]
-    features = tuple(dataset.features[column] for column in pair)
+    features = tuple(replace(dataset.features[column], part="", of="") for column in pair)
     sample = Dataset(features, np.ascontiguousarray(values[:, pair]), target.take(rows))
     settings = model.settings.model_copy(update={"k": min(model.settings.k, len(rows))})
     flat = Model.fit(sample, settings, Source(rows), Threads())
@@ -43,7 +52,8 @@ def draw_plot_sample(model: Model, scaler: Scaler) -> PlotSample:
     regions = target.as_classes(predicted).values.reshape(_GRID, _GRID)
 
     # A far outlier would squeeze the other rows into a corner.
-    scaled = ((dataset.values[rows] - scaler.offsets) * scaler.factors)[:, columns]
+    factors = np.where(is_plain, scaler.factors, 1 / np.fmax(np.ptp(values, axis=0), 1e-300))
+    scaled = ((dataset.values[rows] - scaler.offsets) * factors)[:, columns]
     values = values[:, columns]
     lows, highs = np.array([_limits(column) for column in values.T]).T
     scaled = np.where((values < lows) | (values > highs), np.nan, scaled)

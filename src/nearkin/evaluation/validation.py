@@ -43,7 +43,9 @@ class Validation(ABC):
 
     def finished(self, model: Model) -> Model:
         """Return the model with what only validation can give it: calibration, ranges and sets."""
-        conformal = CONFORMALS[self.target.task].fit(self.truth, self.predictions, self.n_units)
+        conformal = CONFORMALS[self.target.task].fit(
+            self.target, self.rows, self.predictions, self.n_units
+        )
         return replace(model, conformal=conformal, calibration=self.calibration)
 
     def confusion(self) -> np.ndarray:

@@ -20,7 +20,7 @@ from nearkin.files.header import (
 )
 from nearkin.files.limits import check_columns
 from nearkin.files.numerals import MISSING_WORDS, NumberStyle, readings
-from nearkin.files.sheet import INDEX, Hints, Sheet, column_names
+from nearkin.files.sheet import Hints, Sheet, column_names
 from nearkin.params.keys import Key, SettingError
 from nearkin.params.load import MARKS
 
@@ -74,10 +74,9 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
         # In a lone row, an empty last cell is more likely missing than a trailing separator.
         width = filled_width(body) if len(body) > 1 else len(body[0].cells)
         header, start = Row(1, [""] * width), body[0].number
-        notes.append(
-            f"The file has no header, so its columns are called 1 to {width}."
-            + f" If row {start} is one, set {Key.HEADER}." * (hints.given.header is None)
-        )
+        notes.append(f"The file has no header, so its columns are called 1 to {width}.")
+        if hints.given.header is None:
+            notes[-1] += f" If row {start} is one, set {Key.HEADER}."
         pairs = zip(*(row.cells for row in body[:2]), strict=False) if body[1:] else ()
         if hints.given.header is None and any(
             readings(below) and not readings(cell) and fold(cell) not in MISSING_WORDS
@@ -122,7 +121,7 @@ def find_layout(path: Path, head: Sequence[Row], hints: Hints, separator: str) -
         style=number_style(cells, hints, separator),
         separator=separator,
         header=() if position is None else tuple(header.cells[:width]),
-        left_out={names[0]: INDEX} if has_row_names else {},
+        index_columns=frozenset(names[:1] if has_row_names else ()),
         choice=doubt,
     )
     return Layout(blank, names, start)
@@ -187,7 +186,8 @@ def number_style(cells: Iterable[str], hints: Hints, separator: str = "") -> Num
     trained = hints.trained
     if marks == {","}:
         # Between commas, a quoted 1,2 may be a list, which is too little to make 1.234 a thousand.
-        return NumberStyle(",", unclear="." * (separator == "," and trained.decimal != ","))
+        may_be_list = separator == "," and trained.decimal != ","
+        return NumberStyle(",", unclear="." if may_be_list else "")
     # Semicolons are what spreadsheets write in the countries where 1.234 is a thousand and more.
     if not marks and trained.decimal == "." and (separator != ";" or trained.separator == ";"):
         return NumberStyle(".", unclear="")

@@ -2,10 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from nearkin.base.text import fold, text_key
-from nearkin.data.feature import Feature
 from nearkin.params.load import Percent
 
 ALWAYS_MISSING = frozenset(
@@ -17,6 +16,12 @@ MISSING_WORDS |= {"-", "--", "\N{EN DASH}", "\N{EM DASH}"}
 
 
 EXPONENT = r"(?:e[+-]?[0-9]+)?"
+_CURRENCY = "$€£¥₹₩₽"
+# A number with a bound or a currency before it, or a unit after it: <5, R$ 20, 74 bhp, 12 sq ft.
+_QUANTITY = re.compile(
+    rf"(?P<before>[<>]=?|[≤≥~≈]|[A-Z]{{0,2}}[{_CURRENCY}])? ?(?P<number>[-+]?[\d.,' ]*\d) ?"
+    rf"(?P<after>(?:[^\W\d_]|[°/+{_CURRENCY}])[^\d\s]{{0,9}}[23]?(?: [a-z.]{{1,3}})?)?"
+)
 _NUMBER_WITH = {
     mark: re.compile(
         rf"[+-]?(?:(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+){EXPONENT}"
@@ -37,12 +42,6 @@ class NumberStyle:
     # The marks that the file gives no way to read in such numbers.
     unclear: str = ","
     percent: Percent = "fraction"
-
-    def for_feature(self, feature: Feature) -> "NumberStyle":
-        """Return this style, with percentages as the feature's training rows had them."""
-        reading = feature.reading
-        is_whole = feature.name in reading.out_of_100
-        return replace(self, percent="number" if is_whole else reading.percent)
 
 
 def readings(text: str) -> dict[str, float]:
@@ -72,6 +71,19 @@ def parse_number(text: str, style: NumberStyle) -> float:
         digits, _, exponent = repr(value).partition("e")
         return float(f"{digits}e{int(exponent or 0) - 2}")
     return value
+
+
+def is_currency(unit: str) -> bool:
+    return len(unit) == 1 and unit in _CURRENCY
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """Return a cell's number and what stands beside it, or no number if it has none."""
+    if readings(text):
+        return text, "".join(sign for sign in _CURRENCY if sign in text)
+    if (found := _QUANTITY.fullmatch(text)) and readings(found["number"]):
+        return found["number"], (found["before"] or "") + (found["after"] or "")
+    return "", ""
 
 
 def number_text(value: float) -> str:

@@ -8,11 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from nearkin.files.cells import period_frequency
 from nearkin.files.header import JUDGED_COLUMNS
 from nearkin.files.layout import HEAD_ROWS, number_style
 from nearkin.files.limits import MAX_PARQUET_CELLS, check_size
-from nearkin.files.sheet import DATES, INDEX, Hints, Sheet, column_names
+from nearkin.files.sheet import Hints, Sheet, column_names
 
 _BATCH_CELLS = 1_000_000
 
@@ -27,7 +26,8 @@ def read_parquet(path: Path, hints: Hints) -> Iterator[Sheet]:
         names = column_names(path, written.names)
         fields = [field.with_name(name) for field, name in zip(written, names, strict=True)]
         schema = pa.schema(fields, written.metadata)
-        left_out = dict(_left_out(written, names))
+        stored = (written.pandas_metadata or {}).get("index_columns", [])
+        index = frozenset(n for n, own in zip(names, written.names, strict=True) if own in stored)
         start, style = 1, None
         for batch in file.iter_batches(max(500, _BATCH_CELLS // max(1, len(names)))):
             batch.validate(full=True)
@@ -35,18 +35,9 @@ def read_parquet(path: Path, hints: Hints) -> Iterator[Sheet]:
             style = style or number_style(_first_text(batch), hints)
             numbers = np.arange(start, start + batch.num_rows)
             yield Sheet(
-                path, cells, numbers, style=style, header=tuple(written.names), left_out=left_out
+                path, cells, numbers, style=style, header=tuple(written.names), index_columns=index
             )
             start += batch.num_rows
-
-
-def _left_out(schema: pa.Schema, names: list[str]) -> Iterator[tuple[str, str]]:
-    index = (schema.pandas_metadata or {}).get("index_columns", [])
-    for field, name in zip(schema, names, strict=True):
-        if field.name in index:
-            yield name, INDEX
-        elif period_frequency(field):
-            yield name, DATES
 
 
 def _first_text(batch: pa.RecordBatch) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The rows of a file, before anything is decided about its columns."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +17,6 @@ from nearkin.files.cells import plain
 from nearkin.files.limits import check_columns
 from nearkin.files.numerals import NumberStyle
 from nearkin.params.load import FileParams
-
-INDEX = "the table's index"
-DATES = "dates or times"
 
 
 @dataclass(frozen=True)
@@ -49,8 +46,8 @@ class Sheet:
     header: tuple[str, ...] = ()
     # How the file writes the cells that are null here: R's bare NA, ARFF's question mark.
     null_text: str = ""
-    # What the format itself says of some columns: a reason to leave out, or that they are nominal.
-    left_out: Mapping[str, str] = field(default_factory=dict)
+    # What the format itself says of some columns: that they are its index, or nominal.
+    index_columns: frozenset[str] = frozenset()
     categorical: frozenset[str] = frozenset()
     # A choice that may be wrong, of worksheet or of header. It ends the errors about the table.
     choice: str = ""

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.data.feature import UNSEEN
 from nearkin.geometry.categories import Category
 from nearkin.geometry.curves import Curve, Curves
 from nearkin.geometry.descent import descend
@@ -48,8 +47,8 @@ def learn_axes(
         for encoding in category.encodings:
             curves.append(category.curve(encoding[-1, :, None] * lengths[len(curves), 0]))
     for category in categories:
-        codes = np.arange(UNSEEN, category.present[-1] + 2.0)
-        curves.append(Curve(category.column, codes, codes[:, None]))
+        knots = category.knots
+        curves.append(Curve(category.column, knots, np.arange(-1.0, len(knots) - 1)[:, None]))
 
     order = np.argsort(shares, kind="stable")
     kept = np.sort(order[np.cumsum(shares[order]) >= _NEGLIGIBLE])

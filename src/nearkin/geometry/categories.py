@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.data.feature import UNSEEN
 from nearkin.geometry.curves import Curve
 from nearkin.geometry.sample import N_FOLDS, Sample
 
@@ -24,14 +23,18 @@ class Category(NamedTuple):
 
     def curve(self, heights: np.ndarray) -> Curve:
         """Return the curve with `heights` at the present categories, and 0 at any other."""
-        knots = np.arange(UNSEEN, self.present[-1] + 2.0)
-        spread = np.zeros((len(knots), heights.shape[1]))
-        spread[self.present - UNSEEN] = heights
-        return Curve(self.column, knots, spread)
+        spread = np.zeros((len(self.knots), heights.shape[1]))
+        spread[np.searchsorted(self.knots, self.present)] = heights
+        return Curve(self.column, self.knots, spread)
+
+    @property
+    def knots(self) -> np.ndarray:
+        """The codes that occur, and the whole numbers on either side of each."""
+        return np.unique(self.present + np.array([[-1.0], [0], [1]]))
 
 
 def describe_category(sample: Sample, column: int) -> Category:
-    present, codes = np.unique(sample.values[:, column].astype(np.int64), return_inverse=True)
+    present, codes = np.unique(sample.values[:, column].round(), return_inverse=True)
     if len(present) < 3:  # Being the same or not says all there is to say of two.
         return Category(column, present, codes, [])
 

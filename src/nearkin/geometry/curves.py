@@ -35,6 +35,14 @@ class Curves(NamedTuple):
             np.concatenate([np.empty((0, n_outputs)), *(curve.heights for curve in curves)]),
         )
 
+    def plus(self, curve: Curve) -> "Curves":
+        return Curves(
+            np.append(self.columns, curve.column),
+            np.append(self.starts, self.starts[-1] + len(curve.knots)),
+            np.append(self.knots, curve.knots),
+            np.vstack([self.heights, curve.heights]),
+        )
+
     def each(self, values: np.ndarray) -> np.ndarray:
         """Return every curve's heights (n_rows, n_curves, n_outputs) at complete rows."""
         return self.summed(values, np.arange(len(self.columns)), len(self.columns))

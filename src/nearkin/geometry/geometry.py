@@ -1,17 +1,15 @@
 """Where rows lie, for the search: the one fit that the sweep and the final model share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from nearkin.data.dataset import Dataset
+from nearkin.data.feature import Feature
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.trend import Trend
-from nearkin.neighbors.impute import Imputer
-from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import VARIANTS
-from nearkin.params.sections import Method
 
 
 class Space(NamedTuple):
@@ -30,40 +28,41 @@ class Geometry:
     axes: Axes | None = None
     trend: Trend | None = None
 
-    def for_variant(self, name: str) -> "Geometry":
-        """Return the part of a geometry that a simpler variant would have fitted."""
-        variant = VARIANTS[name]
-        axes = self.axes if variant.is_learned else None
-        return Geometry(self.factors, axes, self.trend if variant.is_adjusted else None)
+    def space(self, values: np.ndarray, dataset: Dataset) -> Space:
+        """Place complete rows that have the dataset's features."""
+        if self.axes is not None:
+            return Space(self.axes.curves.each(values)[..., 0], *self.axes[1:])
+        columns = self.columns_of_axes(dataset)
+        if len(columns) == len(dataset.features):
+            return Space(values, self.factors, dataset.is_category)
+        return Space(
+            values.take(columns, axis=1),
+            self.factors.take(columns, axis=-1),
+            dataset.is_category[columns],
+        )
 
-    def space(self, values: np.ndarray, is_category: np.ndarray) -> Space:
-        """Place complete rows."""
-        if self.axes is None:
-            return Space(values, self.factors, is_category)
-        return Space(self.axes.curves.each(values)[..., 0], *self.axes[1:])
+    def columns_of_axes(self, dataset: Dataset) -> np.ndarray:
+        if self.axes is not None:
+            return self.axes.curves.columns
+        # With no plain feature, one whose factor is 0 makes all the rows tie.
+        return dataset.plain_features if len(dataset.plain_features) else np.zeros(1, np.int64)
 
-    def columns_of_axes(self) -> np.ndarray:
-        return np.arange(len(self.factors)) if self.axes is None else self.axes.curves.columns
+
+class Fit(NamedTuple):
+    geometry: Geometry
+    features: tuple[Feature, ...]  # with the weights of any words
+    complete: np.ndarray  # the training rows, with any words scored
 
 
 def fit_geometry(
-    dataset: Dataset,
-    factors: np.ndarray,
-    method: Method,
-    variant: str,
-    threads: Threads,
-    complete: np.ndarray | None = None,
-) -> tuple[Geometry, Imputer, np.ndarray]:
-    """Return a variant's geometry, the imputer, and the rows imputed.
-
-    Imputing comes first, and the target takes no part in it. `complete` spares that work.
-    """
-    imputer = Imputer(dataset.values, dataset.is_category, factors, method.impute_k)
-    if complete is None:
-        complete = imputer.complete(dataset.values, threads)
+    dataset: Dataset, complete: np.ndarray, factors: np.ndarray, variant: str, log_target: bool
+) -> Fit:
+    """`complete` is the dataset's rows once imputed, in which the target took no part."""
     if not VARIANTS[variant].is_learned:
-        return Geometry(factors), imputer, complete
+        return Fit(Geometry(factors), dataset.features, complete)
     from nearkin.geometry.learn import learn  # It imports scikit-learn, which predicting does not.
 
-    learned = learn(replace(dataset, values=complete), VARIANTS[variant].is_adjusted)
-    return Geometry(factors, *learned), imputer, complete
+    axes, trend, features, complete = learn(
+        dataset, complete, VARIANTS[variant].is_adjusted, log_target
+    )
+    return Fit(Geometry(factors, axes, trend), features, complete)

@@ -2,34 +2,66 @@
 
 import warnings
 from contextlib import ExitStack
+from dataclasses import replace
 from threading import Lock
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from nearkin.data.dataset import Dataset
+from nearkin.data.feature import WORDS, Feature
 from nearkin.geometry.axes import Axes, learn_axes
 from nearkin.geometry.categories import describe_category
+from nearkin.geometry.forecast import carried_forward
 from nearkin.geometry.pieces import cut_into_pieces
 from nearkin.geometry.regression import fit_trend
 from nearkin.geometry.sample import draw_sample
+from nearkin.geometry.screening import may_be_codes, worth_learning
 from nearkin.geometry.trend import Trend
+from nearkin.geometry.words import fit_words
 
 
-def learn(dataset: Dataset, with_trend: bool) -> tuple[Axes | None, Trend | None]:
-    """Learn from a dataset with no missing values. If no column varies, nothing is learned."""
+def learn(
+    dataset: Dataset, complete: np.ndarray, with_trend: bool, log_target: bool
+) -> tuple[Axes | None, Trend | None, tuple[Feature, ...], np.ndarray]:
+    """Return what is learned, and the features and rows with any words scored.
+
+    If no column varies, nothing is learned.
+    """
+    target, features = dataset.target, dataset.features
+    shift = target.log_shift if log_target else None
+    if shift is not None:
+        target = replace(target, values=np.log(target.values + shift))
     with _THREAD_LIMIT:
-        sample = draw_sample(dataset)
-        if not len(sample.columns) or not np.ptp(sample.labels):
-            return None, None
+        sample = draw_sample(replace(dataset, values=complete, target=target))
+        if not np.ptp(sample.labels):
+            return None, None, features, complete
+        if any(feature.part == WORDS for feature in features):
+            features, complete = fit_words(dataset, complete, sample)
+            sample = draw_sample(replace(dataset, values=complete, target=target))
+        sample = replace(sample, columns=worth_learning(sample, features))
+        if not len(sample.columns):
+            return None, None, features, complete
+
         is_category = sample.is_category[sample.columns]
+        codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
         numbers = cut_into_pieces(sample, sample.columns[~is_category])
-        categories = [describe_category(sample, j) for j in sample.columns[is_category]]
+        categories = [describe_category(sample, j) for j in (*sample.columns[is_category], *codes)]
         axes, shares = learn_axes(sample, numbers, categories)
         if not with_trend:
-            return axes, None
+            return axes, None, features, complete
         n_outputs = dataset.target.n_details if sample.is_classes else 1
-        return axes, fit_trend(sample, numbers, categories, shares, n_outputs)
+        trend = fit_trend(sample, numbers, categories, shares, n_outputs)
+        if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
+            trend = carried_forward(trend, sample, column)
+        return axes, trend._replace(log_shift=shift), features, complete
+
+
+def _time_column(dataset: Dataset) -> int:
+    """Return the feature that orders the rows in time, or else -1."""
+    name = dataset.time.column if dataset.time and dataset.time.is_applied else ""
+    column = dataset.columns.get(name, -1)
+    return column if column >= 0 and dataset.features[column].is_number else -1
 
 
 class _ThreadLimit:

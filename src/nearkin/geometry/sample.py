@@ -17,6 +17,7 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 32_768, 4096, 4_000_000
 class Sample:
     """Rows in a shuffled order that their content decides."""
 
+    rows: np.ndarray  # their positions in the dataset
     values: np.ndarray  # (n_rows, n_features), none missing
     columns: np.ndarray  # the features that vary, in an order that their content decides
     is_category: np.ndarray  # (n_features,)
@@ -66,6 +67,7 @@ def draw_sample(dataset: Dataset) -> Sample:
         periods = np.searchsorted(np.sort(part.times), part.times) * _N_PERIODS // size
         folds = periods * N_FOLDS // _N_PERIODS
     return Sample(
+        rows=rows,
         values=part.values,
         columns=columns[varies[columns]],
         is_category=part.is_category,

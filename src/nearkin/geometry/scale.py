@@ -1,6 +1,7 @@
 """Scaling: one factor a column, by which the difference between two rows is multiplied.
 
-A factor of 0 leaves a column out, because it is constant or empty in the training rows.
+A factor of 0 leaves a column out, because it is constant or empty in the training rows, or is not
+one of the plain features.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ import numpy as np
 
 from nearkin.base.arrays import extremes
 from nearkin.base.errors import InputError
-from nearkin.data.feature import Feature, category_mask
+from nearkin.data.feature import Feature, category_mask, plain_mask
 
 # With values within 1e150, this keeps every scaled difference finite.
 LEAST_SPREAD = 1e-150
@@ -62,6 +63,7 @@ def centers_and_spreads(values: np.ndarray, method: str) -> tuple[np.ndarray, np
 def factors_from(
     spreads: np.ndarray, ranges: np.ndarray, features: Sequence[Feature], method: str
 ) -> np.ndarray:
+    ranges = np.where(plain_mask(features), ranges, np.nan)
     if method == "none":
         return np.where(np.isnan(ranges), 0.0, 1.0)
     varies = ranges > 0

@@ -20,7 +20,9 @@ class Sphere:
         coordinates, factors, is_category = training
         self._numbers = np.flatnonzero(~is_category & (factors > 0))
         if geometry.axes is None:
-            offsets = fit_scaler(dataset.values, dataset.features, scale).offsets
+            offsets = fit_scaler(dataset.values, dataset.features, scale).offsets[
+                geometry.columns_of_axes(dataset)
+            ]
         else:
             offsets = np.median(coordinates, axis=0)
         self._offsets = offsets[self._numbers]

@@ -19,24 +19,37 @@ class Trend(NamedTuple):
     # The share of the trend's difference that a neighbor is adjusted by. Learning gives 1, and a
     # saved model may hold less.
     strength: float
+    # If given, the effects add up to the log of the target plus this, so they multiply.
+    log_shift: float | None = None
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """Return the trend (n_rows, n_outputs) at complete rows."""
         slots = np.zeros(len(self.effects.columns), np.int64)
         sums = self.effects.summed(values, slots, 1)[:, 0] + self.intercepts
+        if self.log_shift is not None:
+            return np.exp(sums.clip(-700, 700))
         return _softmax(sums) if self.is_logistic else sums
 
     def adjustments(
-        self, query: np.ndarray, neighbors: np.ndarray, weights: np.ndarray, output: int
+        self,
+        query: np.ndarray,
+        neighbors: np.ndarray,
+        answers: np.ndarray,
+        weights: np.ndarray,
+        output: int,
     ) -> np.ndarray:
         """Return each column's part (n_features,) in the neighbors' mean adjustment of an output.
 
-        A probability is not linear in the effects, so these are integrated gradients: what each
-        column contributes along the straight path from a neighbor to the query.
+        Ratios and probabilities are not linear in the effects, so these are integrated gradients:
+        what each column contributes along the straight path from a neighbor to the query.
         """
         rows = np.vstack([query, neighbors])
         effects = self.effects.summed(rows, self.effects.columns, len(query))
         changes = effects[0] - effects[1:]
+        if self.log_shift is not None:
+            totals = changes[..., 0].sum(axis=1)
+            gradients = np.divide(np.expm1(totals), totals, np.ones(len(totals)), where=totals != 0)
+            return (weights * (answers + self.log_shift) * gradients) @ changes[..., 0]
         if not self.is_logistic:
             return self.strength * weights @ changes[..., output]
         places, spans = np.polynomial.legendre.leggauss(_N_PATH_POINTS)

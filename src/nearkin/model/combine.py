@@ -53,10 +53,14 @@ class Combiner(ABC):
         counted: np.ndarray,
         trends: np.ndarray | None,
         balanced: bool,
+        log_shift: float | None,
     ) -> None:
-        """`counted` (n_rows, n_subsets) and `trends` (n_rows, n_outputs) are by indexed row."""
+        """`counted` (n_rows, n_subsets) and `trends` (n_rows, n_outputs) are by indexed row.
+
+        With a `log_shift`, a neighbor is adjusted by the trend's ratio, and not its difference.
+        """
         self._index, self._target, self._counted = index, target, counted
-        self._trends, self._balanced = trends, balanced
+        self._trends, self._balanced, self._log_shift = trends, balanced, log_shift
 
     @staticmethod
     @abstractmethod
@@ -148,17 +152,22 @@ class WeightedMean(Combiner):
                 spreads = np.sqrt(np.maximum(means[..., 1] - (values - center) ** 2, 0))
                 nearest = found.neighbors.distances[found.neighbors.starts, None]
                 details = np.stack(np.broadcast_arrays(spreads, nearest), axis=-1)
+            if is_adjusted and self._log_shift is not None:
+                details[..., :1] *= found.trends
+                values = values * found.trends[..., 0] - self._log_shift
+            elif is_adjusted:
+                values = values + found.trends[..., 0]
             if is_adjusted:
-                values = np.maximum(values + found.trends[..., 0], self._target.floor)
+                values = np.maximum(values, self._target.floor)
             results.append(Predictions(values, details))
         return results
 
     def from_trend(self, trends: np.ndarray) -> Predictions:
-        return Predictions(trends[:, 0], trends[:, :0])
+        return Predictions(trends[:, 0] - (self._log_shift or 0), trends[:, :0])
 
     def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
         total = float(prediction.values)
-        return Breakdown(0, total, self._target.values[rows], rows[:0], total == 0)
+        return Breakdown(0, total, self._target.values[rows], rows[:0], total == self._target.floor)
 
     @cached_property
     def _prepared(self) -> dict[tuple[bool, bool], tuple[Outputs, float]]:
@@ -168,7 +177,9 @@ class WeightedMean(Combiner):
         """Return the targets, less their trend if adjusted, and their squares about a center."""
         if (is_adjusted, detailed) not in self._prepared:
             answers = self._target.values[:, None]
-            if is_adjusted and self._trends is not None:
+            if is_adjusted and self._log_shift is not None:
+                answers = (answers + self._log_shift) / self._trends
+            elif is_adjusted:
                 answers = answers - self._trends
             center = float(np.median(answers)) if detailed else 0.0
             by_row = np.hstack([answers, (answers - center) ** 2]) if detailed else answers

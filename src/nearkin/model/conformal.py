@@ -26,19 +26,23 @@ _LEAST_PART = 0.1
 class Conformal(ABC):
     scores: np.ndarray  # ascending, at even steps through the validation predictions
     n_units: int  # the rows or groups behind them, which may each be validated several times
-    # For numbers, the usual error: a constant, and a multiple of each of a prediction's details.
-    slopes: np.ndarray
+    slopes: np.ndarray  # for numbers: the usual error is these times the signs of doubt
+    log_shift: float | None = None  # if given, errors are those of log(target + this)
 
     @classmethod
-    def fit(cls, truth: Target, predictions: Predictions, n_units: int) -> Self:
-        scores, slopes = cls._nonconformity(truth, predictions)
+    def fit(cls, target: Target, rows: np.ndarray, predictions: Predictions, n_units: int) -> Self:
+        """`rows` are those of the target that were predicted."""
+        log_shift = target.log_shift if target.is_skewed else None
+        scores, slopes = cls._nonconformity(target.values[rows], predictions, log_shift)
         n_kept = min(len(scores), _MOST_KEPT)
         steps = -(-np.arange(1, n_kept + 1) * len(scores) // n_kept) - 1
-        return cls(np.sort(scores)[steps], n_units, slopes)
+        return cls(np.sort(scores)[steps], n_units, slopes, log_shift)
 
     @staticmethod
     @abstractmethod
-    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
+    def _nonconformity(
+        truth: np.ndarray, predictions: Predictions, log_shift: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Return each prediction's score, and the slopes."""
 
     @abstractmethod
@@ -74,8 +78,10 @@ class Sets(Conformal):
     """The score is 1 minus the probability that the truth was given."""
 
     @staticmethod
-    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
-        return 1 - predictions.details[np.arange(len(truth.values)), truth.values], np.zeros(0)
+    def _nonconformity(
+        truth: np.ndarray, predictions: Predictions, log_shift: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return 1 - predictions.details[np.arange(len(truth)), truth], np.zeros(0)
 
     def spans(
         self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
@@ -90,34 +96,59 @@ class Ranges(Conformal):
     """The score is the error, over the usual error of such a prediction."""
 
     @staticmethod
-    def _nonconformity(truth: Target, predictions: Predictions) -> tuple[np.ndarray, np.ndarray]:
-        errors = abs(predictions.values - truth.values)
-        slopes = _fit_usual_error(errors, predictions.details)
-        return errors / (slopes[0] + predictions.details @ slopes[1:]), slopes
+    def _nonconformity(
+        truth: np.ndarray, predictions: Predictions, log_shift: float | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        errors = abs(_on_scale(predictions.values, log_shift) - _on_scale(truth, log_shift))
+        signs = _signs_of_doubt(predictions, log_shift)
+        slopes = _fit_usual_error(errors, signs)
+        return errors / (signs @ slopes), slopes
 
     def spans(
         self, predictions: Predictions, unknown: np.ndarray, coverage: float, target: Target
     ) -> np.ndarray:
         """Return (n, 2). The `unknown` part of each row may vary as the whole target does."""
-        usual = self.slopes[0] + predictions.details @ self.slopes[1:]
-        reach, values = self.limit(coverage) * usual, predictions.values
+        shift, signs = self.log_shift, _signs_of_doubt(predictions, self.log_shift)
+        reach = self.limit(coverage) * (signs @ self.slopes)
         if unknown.any():
-            blind = np.quantile(abs(target.values - np.median(target.values)), coverage)
+            labels = _on_scale(target.values, shift)
+            blind = np.quantile(abs(labels - np.median(labels)), coverage)
             reach = np.hypot(reach, blind * np.sqrt(unknown))
-        return np.stack([np.maximum(values - reach, target.floor), values + reach], axis=1)
+        ends = _on_scale(predictions.values, shift)[:, None] + reach[:, None] * [-1, 1]
+        if shift is not None:
+            ends = np.exp(ends.clip(-700, 700)) - shift
+        return np.maximum(ends, min(target.floor, 0) if shift is not None else target.floor)
 
 
 CONFORMALS: dict[str, type[Conformal]] = {"classes": Sets, "numbers": Ranges}
 
 
-def _fit_usual_error(errors: np.ndarray, details: np.ndarray) -> np.ndarray:
+def _on_scale(values: np.ndarray, log_shift: float | None) -> np.ndarray:
+    return values if log_shift is None else np.log(values + log_shift)
+
+
+def _signs_of_doubt(predictions: Predictions, log_shift: float | None) -> np.ndarray:
+    """Return 1, the neighbors' spread and the nearest's distance; on a log scale, also 1 / size.
+
+    The last lets the ratios be wider where the prediction is small.
+    """
+    spread, nearest = predictions.details.T
+    ones = np.ones(len(spread))
+    if log_shift is None:
+        return np.column_stack([ones, spread, nearest])
+    size = predictions.values + log_shift
+    return np.column_stack([ones, np.log1p(spread / size), nearest, np.sqrt(1 / size)])
+
+
+def _fit_usual_error(errors: np.ndarray, signs: np.ndarray) -> np.ndarray:
     """Fit the errors by least squares, with no slope below 0."""
     from scipy.optimize import nnls  # Predicting does not pay for the import.
 
-    signs = np.column_stack([np.ones(len(errors)), details])
     # Relative to the largest, squares neither overflow nor vanish.
     largest = np.where(signs.any(axis=0), signs.max(axis=0), 1)
     sizes = largest * np.sqrt(((signs / largest) ** 2).mean(axis=0))
     sizes, size = np.where(sizes > 0, sizes, np.inf), errors.mean() or 1.0
     best, _ = nnls(signs / sizes, errors / size)
-    return size * (best * (1 - 3 * _LEAST_PART) + _LEAST_PART) / sizes
+    best *= 1 - 3 * _LEAST_PART
+    best[:3] += _LEAST_PART
+    return size * best / sizes

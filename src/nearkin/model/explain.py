@@ -21,7 +21,7 @@ class Explanation:
     rows: np.ndarray  # the training rows that count, nearest first
     distances: np.ndarray
     weights: np.ndarray  # shares, which add up to 1
-    drivers: np.ndarray  # (n_features,): each column's share of the distance to those rows
+    drivers: np.ndarray  # (n_columns,): each column's share of the distance to those rows
     outside: np.ndarray  # (n_features,) bool: an unseen category, or well beyond the range
     is_far: bool
     tied_classes: np.ndarray  # those that got the most votes, if there are several
@@ -38,7 +38,8 @@ def explain(
     answers = model.predict(values, threads, also=lister)
     listed, trend = lister.listed(), model.geometry.trend
     outside, are_far = outliers.outside(answers.queries), outliers.are_far(answers)
-    imputed = np.isnan(values) & (model.geometry.factors > 0)
+    is_used = (model.geometry.factors > 0) | [f.kind == "date" for f in model.dataset.features]
+    imputed = np.isnan(values) & is_used
 
     explanations = []
     for number, query in enumerate(answers.queries):
@@ -47,7 +48,9 @@ def explain(
         parts = model.references.combiner.break_down(prediction, rows)
         unadjusted, adjustments = float(weights @ parts.answers), np.zeros(len(query))
         if trend:
-            adjustments = trend.adjustments(query, model.complete[rows], weights, parts.output)
+            adjustments = trend.adjustments(
+                query, model.complete[rows], parts.answers, weights, parts.output
+            )
         rest = round(parts.total - unadjusted - adjustments.sum(), 12) if parts.is_corrected else 0
         explanations.append(
             Explanation(
@@ -86,4 +89,4 @@ def _drivers(model: Model, query: np.ndarray, rows: np.ndarray, weights: np.ndar
     by_axis = weights[apart] @ (terms / terms.sum(axis=1, keepdims=True))
     columns = references.columns_of_axes
     shares = np.bincount(columns, by_axis[: len(columns)], len(query))
-    return shares / (shares.sum() or 1)
+    return model.dataset.sum_by_column(shares) / (shares.sum() or 1)

@@ -1,15 +1,17 @@
 """The model file. docs/model-file.md describes the format."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from nearkin.base.archive import read_archive, write_archive
 from nearkin.base.errors import InputError
 from nearkin.base.version import __version__
 from nearkin.data.dataset import Dataset, target_from_json
-from nearkin.data.feature import MAX_NUMBER, Feature, with_reading
+from nearkin.data.feature import MAX_NUMBER, Feature, by_column, with_reading
+from nearkin.data.numbers import MAX_TARGET, Numbers
 from nearkin.data.reading import Reading
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.curves import Curves
@@ -23,11 +25,14 @@ from nearkin.params.fields import Section
 from nearkin.params.sections import Cost, ModelSettings
 
 FORMAT = "nearkin-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+
+Shift = Annotated[float, Field(ge=0, le=MAX_TARGET)]
 
 
 class _Header(Section):
-    """Format 1 is format 2 without the entries that have a default."""
+    """Each earlier format is this one without some of the entries that have a default."""
 
     format: str
     format_version: int
@@ -44,6 +49,8 @@ class _Header(Section):
     trend_strength: float | None = None
     n_validated: int | None = None
     calibration: Calibration | None = None
+    trend_log_shift: Shift | None = None
+    range_log_shift: Shift | None = None
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -62,6 +69,8 @@ def save_model(model: Model, path: Path) -> None:
         trend_strength=trend.strength if trend else None,
         n_validated=conformal.n_units if conformal else None,
         calibration=model.calibration,
+        trend_log_shift=trend.log_shift if trend else None,
+        range_log_shift=conformal.log_shift if conformal else None,
         **dataset.target.to_json(),
     )
     arrays = {
@@ -110,6 +119,8 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     """Build the model, checking all that the kernels rely on, since they check nothing."""
     values, fills, factors = (_typed(arrays[name]) for name in ("values", "fills", "factors"))
     target, ids = target_from_json(dict(header), arrays["labels"]), arrays["ids"]
+    if header.format_version < 3 and header.task == "numbers":
+        target = Numbers(target.values, may_reach_zero=True)
     complete, labels = with_fills(values, fills), target.values
 
     reading = Reading.from_json(header.reading)
@@ -122,6 +133,7 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
         factors.shape == values.shape[1:] == n_categories.shape,
         fills.shape == (np.isnan(values).sum(),),
         ids.dtype.kind in "iU",
+        list(by_column(header.features)) == list(dataset.columns),
         target.is_sound(),
         -MAX_NUMBER <= complete.min() <= complete.max() <= MAX_NUMBER,
         0 <= factors.min() <= factors.max() <= 2 * MAX_NUMBER,
@@ -140,12 +152,17 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     if header.trend_strength is not None:
         n_outputs, intercepts = len(header.classes) or 1, _typed(arrays["trend_intercepts"])
         effects = _curves(arrays, "trend", len(factors), n_outputs)
-        trend = Trend(effects, intercepts, is_classes, header.trend_strength)
+        trend = Trend(
+            effects, intercepts, is_classes, header.trend_strength, header.trend_log_shift
+        )
         _require(intercepts.shape == (n_outputs,), np.isfinite(intercepts).all())
     if header.n_validated is not None:
         scores, slopes = _typed(arrays["surprises"]), _typed(arrays["error_slopes"])
-        conformal = CONFORMALS[target.task](scores, header.n_validated, slopes)
-        _require(scores.ndim == 1, scores.size > 0, slopes.shape == (0 if is_classes else 3,))
+        conformal = CONFORMALS[target.task](
+            scores, header.n_validated, slopes, header.range_log_shift
+        )
+        n_signs = 3 if header.range_log_shift is None else 4
+        _require(scores.ndim == 1, scores.size > 0, slopes.shape == (0 if is_classes else n_signs,))
     if header.calibration:
         floor, power = header.calibration
         _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)

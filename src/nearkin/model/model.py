@@ -1,7 +1,7 @@
 """A fitted model: the training rows, their geometry, and the rules that combine them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -81,12 +81,17 @@ class Model:
         complete: np.ndarray | None = None,
     ) -> "Model":
         """The pipeline gives `factors` and `complete`, which its earlier stages have made."""
+        dataset.check_suits(settings.variant, settings.log_target)
         if factors is None:
             factors = fit_scaler(dataset.values, dataset.features, settings.scale).factors
-        geometry, _, complete = fit_geometry(
-            dataset, factors, settings, settings.variant, threads, complete
-        )
-        return cls(dataset, settings, source, geometry, complete)
+        if complete is None:
+            imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
+            complete = imputer.complete(dataset.values, threads)
+        fit = fit_geometry(dataset, complete, factors, settings.variant, settings.log_target)
+        if fit.complete is not complete:
+            values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
+            dataset = replace(dataset, features=fit.features, values=values)
+        return cls(dataset, settings, source, fit.geometry, fit.complete)
 
     def __post_init__(self) -> None:
         if self.settings.k > len(self.dataset):
@@ -197,7 +202,13 @@ class Model:
     @cached_property
     def importances(self) -> np.ndarray:
         is_hamming = self.settings.distance == "hamming"
-        return importances(self.geometry, self.complete, self.dataset.is_category, is_hamming)
+        return importances(self.geometry, self.complete, self.dataset, is_hamming)
+
+    @property
+    def column_shares(self) -> dict[str, float]:
+        """Each of the user's columns, with its features' share of the distance."""
+        shares = self.dataset.sum_by_column(self.importances).tolist()
+        return dict(zip(self.dataset.columns, shares, strict=True))
 
     @cached_property
     def imputer(self) -> Imputer:

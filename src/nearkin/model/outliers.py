@@ -41,7 +41,11 @@ class OutlierCheck:
         """
         model, is_small = self._model, np.zeros(queries.shape[1], np.bool_)
         both = (queries, model.complete)
-        for j in np.flatnonzero(~model.dataset.is_category) if len(queries) >= _MANY else ():
+        for j in (
+            np.flatnonzero(~model.dataset.is_category & (model.geometry.factors > 0))
+            if len(queries) >= _MANY
+            else ()
+        ):
             new, old = (abs(rows[:: len(rows) // _MOST_COMPARED + 1, j]) for rows in both)
             if len(new := np.unique(new[new > 0])) >= _MANY and old.any():
                 is_small[j] = 5 * np.quantile(new, 0.9) < np.median(old[old > 0])

@@ -31,14 +31,14 @@ class References:
 
         `counted` (n_rows, n_subsets) marks several sets of training rows that share the index.
         """
-        self._target, self._ks = dataset.target, np.array(ks)
-        self._geometry, self._is_category = geometry, dataset.is_category
+        self._ks = np.array(ks)
+        self._geometry, self._dataset = geometry, dataset
         self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
         # Where nothing could be learned there is no trend, and nothing to adjust by.
         has_trend = geometry.trend is not None
         self._adjusted = [VARIANTS[each.variant].is_adjusted and has_trend for each in candidates]
 
-        name, space = candidates[0].distance, geometry.space(complete, dataset.is_category)
+        name, space = candidates[0].distance, geometry.space(complete, dataset)
         self._sphere = Sphere(space, dataset, geometry, method.scale) if name == "cosine" else None
         if self._sphere:
             space = self._sphere.project(space, are_queries=False)
@@ -55,18 +55,21 @@ class References:
             unmerged=ks[-1] + 2 if method.ties == "first" else 0,
         )
         balanced = method.class_weight == "balanced"
-        trends = self.trends(complete)
-        self.combiner = combiner(self.index, dataset.target, counted, trends, balanced)
+        trends, log_shift = (
+            self.trends(complete),
+            geometry.trend.log_shift if geometry.trend else None,
+        )
+        self.combiner = combiner(self.index, dataset.target, counted, trends, balanced, log_shift)
 
     @property
     def columns_of_axes(self) -> np.ndarray:
         """The feature that each coordinate comes from. Any further coordinates come from none."""
-        columns = self._geometry.columns_of_axes()
+        columns = self._geometry.columns_of_axes(self._dataset)
         return columns[self._sphere.axes] if self._sphere else columns
 
     def place(self, values: np.ndarray) -> np.ndarray:
         """Return the coordinates of complete queries."""
-        space = self._geometry.space(values, self._is_category)
+        space = self._geometry.space(values, self._dataset)
         return (self._sphere.project(space, True) if self._sphere else space).coordinates
 
     def trends(self, values: np.ndarray) -> np.ndarray | None:
@@ -75,7 +78,7 @@ class References:
 
     def empty_predictions(self, n_requests: int, detailed: bool) -> list[Predictions]:
         shape = (n_requests, len(self._ks))
-        return [self._target.empty_predictions(shape, detailed) for _ in self._weightings]
+        return [self._dataset.target.empty_predictions(shape, detailed) for _ in self._weightings]
 
     def predict(
         self, queries: np.ndarray, trends: np.ndarray | None, requests: np.ndarray, detailed: bool

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.arrays import extremes
 from nearkin.neighbors.average import Outputs, average
 from nearkin.neighbors.confirm import Neighbors
 from nearkin.neighbors.distance import Distance
@@ -63,8 +64,14 @@ class Imputer:
     def complete(self, queries: np.ndarray, threads: Threads) -> np.ndarray:
         """Return `queries` ready to be measured: filled, and 0 in the columns that are left out."""
         if not self._factors.all() and np.isnan(queries).any():
-            queries = np.where(np.isnan(queries) & (self._factors == 0), 0, queries)
+            queries = np.where(np.isnan(queries) & self._is_idle, 0, queries)
         return self.fill(queries, threads).values
+
+    @cached_property
+    def _is_idle(self) -> np.ndarray:
+        """A date has no factor either, but it varies, and the learned variants use it."""
+        lows, highs = extremes(self._values)
+        return (self._factors == 0) & ~(highs > lows)
 
     @cached_property
     def _index(self) -> Index:

@@ -58,6 +58,9 @@ class LoadParams(FileParams):
     drop: Texts = ()
     keep: Texts = ()
     categorical: Texts = ()
+    dates: Texts = ()
+    text: Texts = ()
+    date_format: Text | None = None
     # Values that stand for a missing value, and words that do not although they often would.
     missing: Words = ()
     not_missing: Words = ()

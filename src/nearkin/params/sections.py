@@ -62,6 +62,7 @@ class SweepParams(Section):
     p: Power = 2
     weights: Several[Weights] = None
     class_weight: Literal["balanced"] | dict[str, Cost] | None = None
+    log_target: bool | None = None
     ties: Ties = "shared"
 
     @model_validator(mode="after")
@@ -99,11 +100,12 @@ class Candidate(Section):
     distance: DistanceName
     p: Power
     weights: Weights
+    log_target: bool = False
 
     @property
     def names(self) -> dict[str, str]:
         """What tells it from the other candidates of a sweep, which all have one p."""
-        return self.model_dump(include=Candidate.model_fields.keys() - {"p"})
+        return self.model_dump(include=Candidate.model_fields.keys() - {"p", "log_target"})
 
 
 class Method(Section):

@@ -14,5 +14,5 @@ def write_evaluation(evaluation: Evaluation) -> None:
     write_columns(by_row, paths.VALIDATION)
     write_columns(outputs.class_table(findings), paths.CLASS_SCORES)
     write_columns(outputs.confusion_table(findings), paths.CONFUSION)
-    write_columns(outputs.feature_table(findings, model.dataset.features), paths.FEATURES)
+    write_columns(outputs.feature_table(findings), paths.FEATURES)
     write_columns(outputs.chart_table(findings), paths.CHARTS)

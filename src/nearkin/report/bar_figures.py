@@ -1,6 +1,6 @@
 """Figures that rank a few things: the variants, and the columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -43,8 +43,9 @@ def ladder(outcome: Outcome) -> Figure:
 
 
 @styled
-def feature_bars(shares: np.ndarray, features: Sequence[str], is_learned: bool) -> Figure:
+def feature_bars(column_shares: Mapping[str, float], is_learned: bool) -> Figure:
     """Draw each column's share of the distance, largest first."""
+    features, shares = list(column_shares), np.array(list(column_shares.values()))
     order = np.argsort(-shares, kind="stable")
     names = shown((features[j] for j in order[:_MOST_COLUMNS]), 32)
     values, colors = list(shares[order[:_MOST_COLUMNS]]), [BLUE] * len(names)

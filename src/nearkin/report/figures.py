@@ -23,7 +23,7 @@ def draw_figures(
         "k_curve": k_curve(tallies, outcome),
         "heatmap": heatmap(tallies, outcome),
         "variants": ladder(outcome),
-        "features": feature_bars(findings.importances, [f.name for f in features], is_learned),
+        "features": feature_bars(findings.column_shares, is_learned),
         "predictions": chart_figure(findings.charts, k),
         "confusion_best_k": confusion(findings.best_confusion, classes, k, task),
         "confusion_fixed_k": confusion(findings.fixed_confusion, classes, findings.fixed_k, task),

@@ -11,7 +11,7 @@ from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
 from nearkin.selection.tallies import TREND, Tallies
 
-_MOST_KS, _MOST_KS_COMPARED, _MOST_COLUMNS = 20, 8, 4
+_MOST_KS, _MOST_KS_COMPARED, _MOST_COLUMNS = 20, 8, 5
 _VARIANT_WORDS = {
     "plain": "every column counts alike",
     "learned": "columns count by how much they tell",
@@ -90,16 +90,23 @@ def score_words(outcome: Outcome) -> str:
 
 def candidate_text(candidate: Candidate) -> str:
     variant = "" if candidate.variant == "plain" else f"{candidate.variant}, "
+    if candidate.log_target:
+        variant += "log target, "
     return f"{variant}{candidate.distance} distance, {candidate.weights} weights"
 
 
 def candidate_labels(plan: Plan) -> list[str]:
     """Name each candidate by what sets it apart."""
-    names = [candidate.names for candidate in plan.candidates]
-    if len(names) == len(plan.variants):
-        return plan.variants
-    skipped = ["variant"] if len(plan.variants) == 1 else []
-    return [" ".join(v for key, v in each.items() if key not in skipped) for each in names]
+    is_one_a_variant = len({tuple(c.names.values()) for c in plan.candidates}) == len(plan.variants)
+    labels = []
+    for candidate in plan.candidates:
+        words = [candidate.variant] if is_one_a_variant or len(plan.variants) > 1 else []
+        if not is_one_a_variant:
+            words += [candidate.distance, candidate.weights]
+        if candidate.log_target:
+            words.append("log")
+        labels.append(" ".join(words))
+    return labels
 
 
 def runs(chosen: Sequence[int], ks: Sequence[int]) -> list[tuple[int, int]]:

@@ -11,7 +11,7 @@ from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import Choice, pick
 from nearkin.selection.estimate import estimate, expected_mix
 from nearkin.selection.outcome import Costs, Outcome, harder_baseline
-from nearkin.selection.tallies import GUESS, Tallies
+from nearkin.selection.tallies import GUESS, LOG_TREND, TREND, Tallies
 from nearkin.splits.splits import Splits
 
 
@@ -37,6 +37,9 @@ def conclude(
     expected = estimate(by_block, score, choice.margin, splits.n_validated_units, mix)
 
     ladder, means = baselines_by(score), tallies.scores(score).mean(axis=0)
+    if LOG_TREND in ladder:
+        of_log = ladder.pop(LOG_TREND)
+        ladder[TREND] = max(of_log, ladder.get(TREND, of_log), key=lambda s: float(score.merit(s)))
     for variant in plan.variants:
         own = means[[candidate.variant == variant for candidate in plan.candidates]]
         ladder[variant] = tidy(own[pick(score.merit(own))])
@@ -44,7 +47,9 @@ def conclude(
 
     # The estimate pools the splits, and a root of pooled errors exceeds the mean of their roots.
     pooled = tallies.of_baselines[score.tally][:, tallies.baselines.index(baseline), 0].sum(axis=0)
-    to_beat = tidy(float(score.of(pooled))) if score.tally == "errors" else ladder[baseline]
+    to_beat = (
+        tidy(float(score.of(pooled))) if score.tally in ("errors", "ratios") else ladder[baseline]
+    )
 
     costs = None
     if target.costs:

@@ -4,21 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.base.predictions import Predictions
+from nearkin.data.words import with_word_scores
 from nearkin.geometry.geometry import Geometry, fit_geometry
 from nearkin.model.references import References
+from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.points import stable_order, with_unique_values_merged
 from nearkin.neighbors.search import block_size, in_blocks, make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate
 from nearkin.selection.setup import SweepSetup
+from nearkin.selection.tallies import LOG_TREND, TREND
 from nearkin.splits.splits import HeldOut
 
 # A table with more cells than this has its splits fitted one at a time, to bound memory.
@@ -31,7 +34,7 @@ Family = tuple[int, ...]
 class TaskResult(NamedTuple):
     validations: np.ndarray
     by_candidate: dict[int, Predictions]  # each (n_validations, n_ks)
-    trend_alone: Predictions | None = None  # (n_validations,)
+    trends: dict[str, Predictions]  # what each trend predicts alone: (n_validations,)
 
 
 @dataclass
@@ -84,30 +87,31 @@ class SplitBySplit(Job):
 
     def run(self, task: int, threads: Threads) -> TaskResult:
         dataset, plan, split = self.setup.dataset, self.setup.plan, self.setup.splits[task]
-        training, variant = dataset.take(split.training), self._fullest_variant(self.families)
-        geometry, imputer, complete = fit_geometry(
-            training, self.setup.factors[task], plan.method, variant, threads
-        )
-        queries = imputer.complete(dataset.values.take(split.validation, axis=0), threads)
+        training, factors = dataset.take(split.training), self.setup.factors[task]
+        given = dataset.values.take(split.validation, axis=0)
+        imputer = Imputer(training.values, training.is_category, factors, plan.method.impute_k)
+        complete, imputed = (imputer.complete(rows, threads) for rows in (training.values, given))
 
-        by_candidate: dict[int, Predictions] = {}
-        trend_alone = None
+        # Families that differ only in their distance share what is learned.
+        fit = cache(partial(fit_geometry, training, complete, factors))
+
+        result = TaskResult(split.positions, {}, {})
         for family in self.families:
-            own, candidates = (
-                geometry.for_variant(self._fullest_variant([family])),
-                self._candidates(family),
-            )
-            rows = complete
-            if own.axes is None and candidates[0].distance == "hamming":
-                rows = with_unique_values_merged(np.vstack([complete, queries]))[: len(complete)]
-            references = References(training, rows, own, candidates, plan.method, plan.ks)
-            by_candidate.update(
-                zip(family, self._predict(references, queries, threads), strict=True)
-            )
-            if own.trend:
-                trend_alone = references.combiner.from_trend(own.trend.of(queries))
+            candidates = self._candidates(family)
+            variant = max((each.variant for each in candidates), key=list(VARIANTS).index)
+            log_target = candidates[0].log_target
+            geometry, features, rows = fit(variant, log_target)
+            queries = with_word_scores(given, imputed, features)
+            if geometry.axes is None and candidates[0].distance == "hamming":
+                rows = with_unique_values_merged(np.vstack([rows, queries]))[: len(rows)]
+            references = References(training, rows, geometry, candidates, plan.method, plan.ks)
+            predictions = self._predict(references, queries, threads)
+            result.by_candidate.update(zip(family, predictions, strict=True))
+            if geometry.trend:
+                alone = references.combiner.from_trend(geometry.trend.of(queries))
+                result.trends[LOG_TREND if log_target else TREND] = alone
             del references  # Two indexes of a large table would double the peak of memory.
-        return TaskResult(split.positions, by_candidate, trend_alone)
+        return result
 
     def _predict(
         self, references: References, queries: np.ndarray, threads: Threads
@@ -130,10 +134,6 @@ class SplitBySplit(Job):
             for result, part in zip(results, parts, strict=True):
                 result.put(block, part)
         return results
-
-    def _fullest_variant(self, families: Sequence[Family]) -> str:
-        variants = {each.variant for family in families for each in self._candidates(family)}
-        return max(variants, key=list(VARIANTS).index)
 
 
 @dataclass
@@ -167,9 +167,9 @@ class AllSplitsAtOnce(Job):
             requests = make_requests(queries, numbers, numbers)
         else:  # Each row is searched for among all the others.
             requests = make_requests(queries, 0, numbers, references.index.point_of_row[rows], rows)
-        values = self.setup.dataset.values.take(rows, axis=0)
+        values = references.place(self.setup.dataset.values.take(rows, axis=0))
         predictions = references.predict(values, None, requests, self.detailed)
-        return TaskResult(positions, dict(zip(family, predictions, strict=True)))
+        return TaskResult(positions, dict(zip(family, predictions, strict=True)), {})
 
     @cached_property
     def _queries(self) -> np.ndarray:
@@ -198,9 +198,9 @@ class AllSplitsAtOnce(Job):
 
 
 def make_jobs(setup: SweepSetup, detailed: bool) -> list[Job]:
-    families: dict[tuple[bool, str], list[int]] = {}
+    families: dict[tuple[bool, str, bool], list[int]] = {}
     for at, candidate in enumerate(setup.plan.candidates):
-        search = VARIANTS[candidate.variant].is_learned, candidate.distance
+        search = VARIANTS[candidate.variant].is_learned, candidate.distance, candidate.log_target
         families.setdefault(search, []).append(at)
     by_path: dict[type[Job], list[Family]] = {}
     for family in families.values():

@@ -1,6 +1,7 @@
 """What a sweep compares, and whether the table allows it."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,13 @@ class Plan(Section):
     @property
     def variants(self) -> list[str]:
         return list(dict.fromkeys(candidate.variant for candidate in self.candidates))
+
+    @property
+    def candidate_names(self) -> list[dict[str, Any]]:
+        """What tells the candidates apart. The target's scale is named only if some take logs."""
+        if not any(candidate.log_target for candidate in self.candidates):
+            return [candidate.names for candidate in self.candidates]
+        return [each.names | {"log_target": each.log_target} for each in self.candidates]
 
     @property
     def learns(self) -> bool:
@@ -83,8 +91,10 @@ def make_plan(
             distance=distance,
             p=sweep.p if distance == "minkowski" else 2,
             weights=weights,
+            log_target=log_target,
         )
         for variant in dict.fromkeys(variants)
+        for log_target in _target_scales(variant, sweep.log_target, dataset.target)
         for distance in dict.fromkeys(distances or [VARIANTS[variant].distance])
         for weights in dict.fromkeys(sweep.weights or [VARIANTS[variant].weights])
     ]
@@ -115,6 +125,15 @@ def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> 
     )
 
 
+def _target_scales(variant: str, log_target: bool | None, target: Target) -> list[bool]:
+    """Plain neighbors learn nothing from the target, so its scale is all one to them."""
+    if not VARIANTS[variant].is_learned:
+        return [False]
+    if log_target is not None:
+        return [log_target]
+    return [False, True] if target.is_skewed else [False]
+
+
 def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> list[int]:
     usual = max(VARIANTS[name].k_max for name in variants)
     k_max = sweep.k_max or max(min(usual, n_training), sweep.k_min)
@@ -131,6 +150,8 @@ def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> l
 def _bar(variant: str, dataset: Dataset, splits: Splits) -> str:
     """Return why a variant cannot be swept on this table, if it cannot."""
     n_refits = len(splits) if isinstance(splits, LeaveOneOut) else 0
+    if not VARIANTS[variant].is_learned and not len(dataset.plain_features):
+        return "the plain variant uses only numbers and categories, and this table has none."
     if VARIANTS[variant].is_learned and n_refits > MAX_LEARNED_REFITS:
         return (
             f"leave_one_out would have to learn a distance {n_refits:,} times, and the limit is "
@@ -151,6 +172,8 @@ def _check(plan: Plan, dataset: Dataset, splits: Splits, k_name: str) -> None:
             f"The target has {target.description}, and the limit is {MAX_CLASSES:,}. Check that "
             "it is the right column, or merge rare classes."
         )
+    for candidate in plan.candidates:
+        dataset.check_suits(candidate.variant, candidate.log_target)
     for variant in plan.variants:
         if reason := _bar(variant, dataset, splits):
             raise InputError(f"This sweep is too large: {reason}")

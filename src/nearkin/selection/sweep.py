@@ -14,7 +14,7 @@ from nearkin.selection.baselines import simple_baselines
 from nearkin.selection.jobs import TaskResult, make_jobs
 from nearkin.selection.plan import MIN_BLOCKS, Plan
 from nearkin.selection.setup import SweepSetup
-from nearkin.selection.tallies import GUESS, TREND, Tallies
+from nearkin.selection.tallies import GUESS, Tallies
 from nearkin.selection.tallying import BUILDERS, tally_each
 from nearkin.splits.order import content_order
 from nearkin.splits.splits import Splits
@@ -42,10 +42,10 @@ def sweep(setup: SweepSetup, keep: bool = False) -> tuple[Tallies, Predictions |
                 builder.add(candidate, result.validations, predictions)
             if kept:
                 kept.put((candidate, result.validations), predictions)
-        if result.trend_alone:
-            if TREND not in baselines:  # A split in which nothing could be learned keeps the guess.
-                baselines[TREND] = baselines[GUESS].copy()
-            baselines[TREND].put(result.validations, result.trend_alone)
+        for name, predictions in result.trends.items():
+            if name not in baselines:  # A split in which nothing could be learned keeps the guess.
+                baselines[name] = baselines[GUESS].copy()
+            baselines[name].put(result.validations, predictions)
 
     by_split, by_block, of_baselines = {}, {}, {}
     for kind, builder in builders.items():

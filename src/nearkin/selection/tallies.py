@@ -12,7 +12,7 @@ from nearkin.params.sections import Candidate
 from nearkin.selection.plan import Plan
 
 # What the neighbors are measured against.
-GUESS, LAST_TIME, TREND = "guess", "last time", "trend alone"
+GUESS, LAST_TIME, TREND, LOG_TREND = "guess", "last time", "trend alone", "log trend alone"
 _PARTS = ("by_split", "by_block", "of_baselines")
 
 
@@ -35,7 +35,7 @@ class Tallies:
         plan = self.plan
         scores = {s.name: self.scores(s).swapaxes(0, 1) for s in scores_of(*plan.tallies)}
         candidates, splits, ks = np.indices(next(iter(scores.values())).shape)
-        names = [candidate.names for candidate in plan.candidates]
+        names = plan.candidate_names
         columns = {
             **{key: np.array([each[key] for each in names])[candidates] for key in names[0]},
             "split": splits,

@@ -22,8 +22,8 @@ class TallyBuilder(ABC):
         # Until the end, a class's tallies at every k lie together, as one row adds to them all.
         self._tallies = [self._zeros(bins.max() + 1, n_candidates, n_ks) for bins in binnings]
 
-    @abstractmethod
-    def _zeros(self, n_bins: int, n_candidates: int, n_ks: int) -> np.ndarray: ...
+    def _zeros(self, n_bins: int, n_candidates: int, n_ks: int) -> np.ndarray:
+        return np.zeros((n_bins, n_candidates, n_ks, 3))
 
     @abstractmethod
     def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:
@@ -78,10 +78,19 @@ class Errors(TallyBuilder):
         return float(self._truth.values.mean())
 
 
-class Losses(TallyBuilder):
-    def _zeros(self, n_bins: int, n_candidates: int, n_ks: int) -> np.ndarray:
-        return np.zeros((n_bins, n_candidates, n_ks, 3))
+class Ratios(TallyBuilder):
+    def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:
+        truth = self._truth.values[validations]
+        for k, predicted in enumerate(np.maximum(predictions.values, 0).T):
+            squares = (np.log1p(predicted) - np.log1p(truth)) ** 2
+            # As in scikit-learn, a truth of 0 counts as the least step of a float.
+            relative = abs(predicted - truth) / np.maximum(truth, np.finfo(np.float64).eps)
+            self._add_terms(
+                candidate, validations, k, np.array([np.ones(len(truth)), squares, relative])
+            )
 
+
+class Losses(TallyBuilder):
     def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:
         truth = self._truth.values[validations]
         for k in range(predictions.details.shape[1]):
@@ -128,6 +137,7 @@ class Ranks(TallyBuilder):
 BUILDERS: dict[str, type[TallyBuilder]] = {
     "confusions": Confusions,
     "errors": Errors,
+    "ratios": Ratios,
     "losses": Losses,
     "ranks": Ranks,
 }

@@ -19,7 +19,9 @@ def split_notes(dataset: Dataset, splits: Splits) -> list[str]:
         notes.append(f"Too rare to hold out, so always in training: class {listing(unscored)}.")
     if dataset.has_missing:
         known = zip(dataset.features, ~np.isnan(dataset.values).T, strict=True)
-        if names := [f.name for f, own in known if not splits.training_sums(own).all()]:
+        if names := [
+            f.name for f, own in known if not f.of and not splits.training_sums(own).all()
+        ]:
             notes.append(
                 f"Left out of the splits whose training rows have no value in it: {listing(names)}."
             )

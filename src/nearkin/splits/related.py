@@ -26,7 +26,9 @@ def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
     )
 
 
-def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> float:
+def part_between(
+    groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray, significance: float = _SIGNIFICANCE
+) -> float:
     """Return the share of the ranks' variance that the groups explain, or 0 if chance could.
 
     This is an analysis of variance on ranks, so neither outliers nor row order matter.
@@ -38,6 +40,26 @@ def part_between(groups: np.ndarray, sizes: np.ndarray, ranks: np.ndarray) -> fl
     within = max((total - between) / n_within, 1e-9 * total)
     from scipy.special import fdtrc  # Only a table with dates or subjects pays for the import.
 
-    if fdtrc(n_between, n_within, between / n_between / within) >= _SIGNIFICANCE:
+    if fdtrc(n_between, n_within, between / n_between / within) >= significance:
         return 0
     return float(1 - within * (len(groups) - 1) / total)
+
+
+def jagged_share(groups: np.ndarray, values: np.ndarray) -> float:
+    """Return the share of the variance that ordered groups explain, and no smooth curve could.
+
+    Each group's mean is set against those on either side of it, less what noise would give.
+    """
+    sizes = np.bincount(groups)
+    if len(sizes) < 3 or len(sizes) == len(groups) or not (variance := values.var()):
+        return 0
+    means = np.bincount(groups, values) / sizes
+    noise = ((values - means[groups]) ** 2).sum() / (len(groups) - len(sizes))
+    bends = np.diff(means, 2) ** 2
+    by_noise = noise * (1 / sizes[:-2] + 4 / sizes[1:-1] + 1 / sizes[2:])
+    weights = 1 / (by_noise + variance / 10)
+    excess = weights @ (bends - by_noise)
+    # Each squared bend varies by root 2 times its mean, and overlaps the next ones.
+    if excess < 3 * 2 * np.sqrt(weights**2 @ by_noise**2):
+        return 0
+    return float(excess / weights.sum() / 6 / variance)

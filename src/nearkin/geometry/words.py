@@ -1,0 +1,54 @@
+"""Fit what a text's words say about the target: a ridge regression on TF-IDF vectors."""
+
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import ridge_regression
+
+from nearkin.data.dataset import Dataset
+from nearkin.data.feature import WORDS, Feature
+from nearkin.data.words import terms_of, text_of_rows, with_word_scores
+from nearkin.geometry.sample import Sample
+
+_MOST_TERMS = 10_000
+_PENALTY = 1.0
+
+
+def fit_words(
+    dataset: Dataset, complete: np.ndarray, sample: Sample
+) -> tuple[tuple[Feature, ...], np.ndarray]:
+    """Return the features with their terms, and `complete` with each row's scores.
+
+    A row that was fitted on gets the score of a fit without its fold. With its own label in its
+    score, the words would seem to tell more than they will for a new row.
+    """
+    features, complete = list(dataset.features), complete.copy()
+    for name, first in dataset.columns.items():
+        scored = [at for at, f in enumerate(features) if f.of == name and f.part == WORDS]
+        if not scored:
+            continue
+        texts = text_of_rows(dataset.values[sample.rows, first], features[first])
+        vectorizer = TfidfVectorizer(analyzer=cache(terms_of), min_df=2, max_features=_MOST_TERMS)
+        try:
+            vectors = vectorizer.fit_transform(texts)
+        except ValueError:  # No term occurs twice.
+            continue
+        terms = vectorizer.get_feature_names_out().tolist()
+        for at, output in zip(scored, sample.outputs(len(scored)).T, strict=False):
+            output = output - output.mean()
+            pairs = zip(vectorizer.idf_.tolist(), _ridge(vectors, output).tolist(), strict=True)
+            features[at] = replace(features[at], terms=dict(zip(terms, pairs, strict=True)))
+            for fold in np.unique(sample.folds) if np.ptp(sample.folds) else ():
+                is_own = sample.folds == fold
+                weights = _ridge(vectors[~is_own], output[~is_own])
+                complete[sample.rows[is_own], at] = vectors[is_own] @ weights
+    others = np.setdiff1d(np.arange(len(complete)), sample.rows)
+    complete[others] = with_word_scores(dataset.values[others], complete[others], features)
+    return tuple(features), complete
+
+
+def _ridge(vectors: Any, output: np.ndarray) -> np.ndarray:
+    return ridge_regression(vectors, output, _PENALTY, solver="lsqr", tol=1e-3, check_input=False)

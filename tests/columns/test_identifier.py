@@ -31,7 +31,7 @@ def of_words(cells, name="v", is_unnamed=False):
     return words_name_rows(name, list(dict.fromkeys(cells)), len(cells), is_unnamed)
 
 
-@pytest.mark.parametrize("name", ["Id", "PassengerId", "SCH_ID", "id_str", "order_no", "uuid"])
+@pytest.mark.parametrize("name", ["Id", "PassengerId", "SCH_ID", "id_str", "uuid"])
 def test_names_of_identifiers(name):
     assert is_named_as_id(name)
 

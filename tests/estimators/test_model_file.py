@@ -70,8 +70,8 @@ def test_the_file_opens_in_numpy_without_pickle(iris):
 
 
 def test_a_newer_format_is_refused_as_such(tmp_path):
-    write_archive(tmp_path / "model", {"format": "nearkin-model", "format_version": 3})
-    with pytest.raises(InputError, match=r"has model format 3.* Install a newer nearkin"):
+    write_archive(tmp_path / "model", {"format": "nearkin-model", "format_version": 4})
+    with pytest.raises(InputError, match=r"has model format 4.* Install a newer nearkin"):
         load_model(tmp_path / "model")
 
 

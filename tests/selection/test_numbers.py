@@ -113,7 +113,11 @@ def test_the_task_follows_from_the_labels_unless_it_is_stated(labels, task):
     [
         ([*np.arange(49) / 7, "ask"], {}, "'ask' at position 49, which is not a number"),
         ([2.5] * 50, {"task": "numbers"}, "only one value, 2.5"),
-        (np.arange(50) / 7, {"score": "accuracy"}, "holds numbers. Choose from rmse, mae and r2"),
+        (
+            np.arange(50) / 7,
+            {"score": "accuracy"},
+            "holds numbers. Choose from rmse, mae, rmsle, mape and r2",
+        ),
         (np.arange(50) % 2, {"score": "rmse"}, "holds classes"),
         (np.arange(50) / 7, {"class_weight": "balanced"}, "^class_weight is set, but"),
         (np.arange(50) * 1e120, {}, "must lie within"),

@@ -192,6 +192,10 @@ def _choose(cells: Sequence[str], formats: list[DateFormat]) -> DateFormat:
         return formats[0]
     days, codes, _, _ = split_days(cells)
     read = {each: read_days(days, each) for format in formats for each in _centuries(days, format)}
+    # Nearly any 19-02-20 could have the year first, so that must bring the dates closer.
+    spans = {format: np.nanmax(seconds) - np.nanmin(seconds) for format, seconds in read.items()}
+    least = min((spans[each] for each in read if each.pattern not in _YEAR_FIRST), default=np.inf)
+    read = {f: read[f] for f in read if f.pattern not in _YEAR_FIRST or spans[f] < least}
     most = max(np.isfinite(seconds).sum() for seconds in read.values())
     read = {
         format: seconds for format, seconds in read.items() if np.isfinite(seconds).sum() == most
@@ -206,9 +210,6 @@ def _choose(cells: Sequence[str], formats: list[DateFormat]) -> DateFormat:
         )
         # Those who write dates with points put the day first.
         is_unusual = has_points and usual.pattern[:2] == "%d" and format.pattern[:2] == "%m"
-        if format.pattern in _YEAR_FIRST and usual.pattern not in _YEAR_FIRST:
-            # Nearly any 19-02-20 could have the year first, so that must bring the dates closer.
-            is_unusual = np.ptp(known[format]) >= min(np.ptp(known[other]) for other in fitting)
         if not is_same and not is_unusual:
             fitting.append(format)
     if len(fitting) == 1:

@@ -31,7 +31,7 @@ def write_filled(
     after, n_without_donor = imputer.fill(before, Threads(), progress="Filling missing values")
     is_filled = _is_empty(sheet, table.features, before) & ~np.isnan(after)
     written = _keeping_zero_one(before, after)
-    cells = _with_fills(sheet, table.features, before, written, is_filled)
+    cells = with_cells_filled(sheet, table.features, before, written, is_filled)
     write_sheets([cells], out, [sheet.path], sheet.has_header)
 
     names = [feature.name for feature in table.features]
@@ -68,7 +68,7 @@ def _keeping_zero_one(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return rounded
 
 
-def _with_fills(
+def with_cells_filled(
     sheet: Sheet,
     features: Sequence[Feature],
     before: np.ndarray,

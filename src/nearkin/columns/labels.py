@@ -24,7 +24,10 @@ def task_of(numbers: np.ndarray) -> Task:
     is_sparse = len(distinct) > 4 and 2 * np.count_nonzero(counts == 1) > len(distinct)
     is_whole = bool((distinct == np.floor(distinct)).all())
     if len(distinct) <= _FEW_CLASSES:
-        return "numbers" if is_sparse and (not is_whole or len(distinct) > 10) else "classes"
+        # Ratings in half stars are on a scale, where codes such as 250.1 and 401.9 are not.
+        is_scale = len(distinct) > 4 and np.allclose(np.diff(distinct, 2), 0)
+        is_measured = (is_sparse and len(distinct) > 10) if is_whole else (is_sparse or is_scale)
+        return "numbers" if is_measured else "classes"
     # Codes run on from 0 or 1, and have none of the thin tails that counts and scores have.
     is_run = is_whole and distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
     is_even = np.quantile(counts, 0.1) >= max(counts.mean() / 3, 3)

@@ -85,6 +85,11 @@ def named_time(column: Column, encoded: Encoded | None) -> Link:
     if not encoded or not encoded.features[0].is_number:
         column.stated = None if holds_numbers(column) else "date"
         encoded = fit_column(column, None)
+    if encoded.features[0].part == TIME_OF_DAY:
+        raise InputError(
+            f"{column.name} holds times of day, which do not say which day came first. Name a "
+            f"column of dates, or set {Key.TIME} to {ROW_ORDER}."
+        )
     if (is_missing := np.isnan(encoded.values[0])).any():
         row = int(is_missing.argmax())
         raise InputError(

@@ -37,7 +37,7 @@ from nearkin.splits.copies import copies_link
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
-_NOT_PLAIN = "dates or text, which only the learned variants use"
+_NOT_PLAIN = "of use only to the learned variants"
 
 
 def load_table(params: LoadParams, split: SplitParams | None = None, learns: bool = True) -> Table:
@@ -105,10 +105,13 @@ def _table(sheet: Sheet, overrides: Overrides, learns: bool) -> Table:
             accounts[name] = replace(accounts[name], role=role, reason="an identifier that repeats")
             used.pop(name, None)
     if not learns:
-        used = {name: Encoded(e.features[:1], e.values[:1], "") for name, e in used.items()}
-        for name in [name for name, e in used.items() if not e.features[0].is_plain]:
-            accounts[name] = replace(accounts[name], role="left out", reason=_NOT_PLAIN)
-            del used[name]
+        for name, ((first, *_), (own, *_), _) in list(used.items()):
+            used[name] = Encoded([first], [own], "")
+            # With no target the table is read to be filled, a constant column too.
+            is_idle = labels and np.nanmin(own) == np.nanmax(own) and name not in overrides.wanted
+            if is_idle or not first.is_plain:
+                accounts[name] = replace(accounts[name], role="left out", reason=_NOT_PLAIN)
+                del used[name]
     in_order = tuple(accounts[name] for name in sheet.cells.column_names)
     if not used:
         fault = f"{sheet.path} has no column to use as a feature."

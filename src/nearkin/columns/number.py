@@ -61,10 +61,10 @@ def fit(column: Column) -> Encoded | None:
             f"({count(int(is_word.sum()), 'row')}) have no value, but the word itself counts. "
             f"If the column holds categories, {column.advice(Key.CATEGORICAL)}."
         )
-    names, positions = _tags(column, values)
+    names, positions = _tags(column, values, unit)
     if len(present := sorted({names[at] for at in np.flatnonzero(np.bincount(positions))})) > 1:
         features.append(features[0].with_part(TAG, present))
-        return Encoded(features, [values, _tag_codes(column, values, features[1])], description)
+        return Encoded(features, [values, _tag_codes(column, values, features)], description)
     return Encoded(features, [values], description)
 
 
@@ -92,7 +92,7 @@ def read(column: Column, features: Sequence[Feature]) -> list[np.ndarray]:
     n_filled = int(np.count_nonzero(is_word | ~np.isnan(values)))
     column.tolerate(is_stray, n_filled, f"a number in {first.unit}" if first.unit else "a number")
     values = np.where(is_stray, np.nan, values)
-    return [values, *(_tag_codes(column, values, tag) for tag in features[1:])]
+    return [values, _tag_codes(column, values, features)] if features[1:] else [values]
 
 
 def without_missing_codes(column: Column) -> np.ndarray:
@@ -163,17 +163,21 @@ def refuse_bare_percentages(column: Column) -> None:
         )
 
 
-def _tags(column: Column, values: np.ndarray) -> tuple[list[str], np.ndarray]:
-    """Return the tags, and each row's position among them. 3% and 0.03 are in one unit."""
+def _tags(column: Column, values: np.ndarray, unit: str | None) -> tuple[list[str], np.ndarray]:
+    """Return the tags, and each row's position among them.
+
+    3% and 0.03 are in one unit, and so are $12 and 12 if there is no other currency.
+    """
     _, is_word, tags, tag_of_row, _ = column.numbers
-    names = ["" if tag == "%" else tag for tag in tags]
+    implied = ("%", unit if unit and is_currency(unit) else "")
+    names = ["" if tag in implied else tag for tag in tags]
     return [*names, MISSING_TAG], np.where(np.isnan(values) & ~is_word, len(tags), tag_of_row)
 
 
-def _tag_codes(column: Column, values: np.ndarray, feature: Feature) -> np.ndarray:
+def _tag_codes(column: Column, values: np.ndarray, features: Sequence[Feature]) -> np.ndarray:
     """A tag that no training row has, as when a unit is left off, is missing."""
-    names, positions = _tags(column, values)
-    codes = {name: code for code, name in enumerate(feature.categories)}
+    names, positions = _tags(column, values, features[0].unit)
+    codes = {name: code for code, name in enumerate(features[1].categories)}
     return np.array([codes.get(name, math.nan) for name in names], float)[positions]
 
 

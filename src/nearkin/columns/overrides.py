@@ -47,7 +47,8 @@ class Overrides:
                 stated=self.kinds.get(name, "category" if is_declared else None),
                 date_format=self.params.date_format,
             )
-        find_missing_text(columns.values(), self.target)
+        # A format that has a mark of its own for missing means any other word as written.
+        find_missing_text(columns.values(), None if sheet.null_text else self.target)
         return columns
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -22,8 +23,9 @@ _SUBJECT_NAME = re.compile(
 # With fewer values, such a column is a category: a customer's kind, or one of a few shops.
 _FEWEST_SUBJECTS, _FEWEST_IDS = 5, 10
 _LEAST_REPEATED = 0.05
-# Rows are alike in a column if their groups explain this share of its variance.
-_ALIKE = 0.25
+# Rows are alike in a column if their groups explain so much of its variance, or fixed in it.
+_ALIKE, _FIXED = 0.25, 0.99
+_MOST_SCREENED_ROWS = 50_000
 
 
 def find_subjects(
@@ -37,14 +39,28 @@ def find_subjects(
     named = [replace(group_link(c), is_guessed=True) for c in columns.values() if _is_id(c)]
     if named := [link for link in named if _repeats(np.bincount(link.codes))]:
         return sorted(named, key=lambda s: (not _SUBJECT_NAME.fullmatch(s.column), s.codes.max()))
-    found = []
-    for name, encoded in tested.items():
-        is_number = encoded.features[0].is_number
-        if name in columns and (not is_number or columns[name].is_whole):
-            groups = group_codes(dense_ranks(encoded.values[0]))
-            share = _share_by_identity(groups, labels, is_number)
-            if share > _ALIKE:
-                found.append((share, Link(name, groups, True, False)))
+    rows = slice(None, None, len(labels) // _MOST_SCREENED_ROWS + 1)
+    ranks = cache(lambda name: centered_ranks(tested[name].values[0][rows]))
+    label_ranks, found = centered_ranks(labels[rows]), []
+    for name, ((first, *_), (values, *_), _) in tested.items():
+        if name not in columns or (first.is_number and not columns[name].is_whole):
+            continue
+        groups = dense_ranks(values[rows])
+        sizes = np.bincount(groups)
+        if len(sizes) < _FEWEST_IDS or not _repeats(sizes):
+            continue
+        share = part_between(groups, sizes, label_ranks)
+        # Rows with the next number are alike too if it measures, and not if it names.
+        if first.is_number and share:
+            share = min(share, jagged_share(groups, label_ranks))
+        # Subjects are counted off from 1, and each has a treatment or a birthday of its own.
+        may_be_name = not first.is_number or (np.nanmin(values), np.nanmax(values)) == (
+            1,
+            len(sizes),
+        )
+        fixed = (part_between(groups, sizes, ranks(o)) > _FIXED for o in tested if o != name)
+        if share > _ALIKE or (may_be_name and any(fixed)):
+            found.append((share, Link(name, dense_ranks(values), True, False)))
     return [link for _, link in sorted(found, key=lambda pair: -pair[0])]
 
 
@@ -66,20 +82,6 @@ def _is_id(column: Column) -> bool:
     fewest = _FEWEST_SUBJECTS if is_subject else _FEWEST_IDS
     cells, positions = column.distinct
     return (column.is_whole or not holds_numbers(column)) and fewest <= len(cells) < len(positions)
-
-
-def _share_by_identity(groups: np.ndarray, labels: np.ndarray, is_ordered: bool) -> float:
-    """Return the share of the labels' variance that only knowing the very value explains.
-
-    Rows with the same number are alike whether it names or measures them. Only if it measures
-    are rows with the next number alike too.
-    """
-    sizes = np.bincount(groups)
-    if len(sizes) < _FEWEST_IDS or not _repeats(sizes):
-        return 0
-    ranks = centered_ranks(labels)
-    share = part_between(groups, sizes, ranks)
-    return min(share, jagged_share(groups, ranks)) if is_ordered and share else share
 
 
 def _repeats(sizes: np.ndarray) -> bool:

@@ -34,19 +34,22 @@ def refuse_totals_word(sheet: Sheet, known: Iterable[str] = ()) -> None:
 
 
 def refuse_units_row(numbers: Sequence[SheetColumn]) -> None:
-    """Refuse a first row with a word in every column of numbers, or a repeat of the header."""
-    if not numbers or not all(column.numbers.is_word.any() for column in numbers):
-        return
-    is_words = np.all([column.numbers.is_word for column in numbers], axis=0)
-    column = numbers[0]
-    is_header = is_words & column.where(lambda cell: fold(cell) == fold(column.name))
-    is_units = is_words[0] and column.where(column.cell(0).__eq__).sum() == 1
-    if is_units or is_header.any():
-        row = 0 if is_units else int(is_header.argmax())
-        raise InputError(
-            f"{column.place(row)}: {quoted(column.cell(row))} is not a number, and the row has none, "
-            "so it looks like units or a second header. Delete the row, or move it down."
-        )
+    """Refuse a row with no number at all, if it comes first or repeats the header."""
+    for column in numbers:
+        if not (is_word := column.numbers.is_word).any():
+            continue
+        is_heading = column.where(column.name.__eq__)
+        is_heading[0] = column.where(column.cell(0).__eq__).sum() == 1
+        # Where the header was in doubt, one word in the first row is enough to say it is there.
+        may_be_header = not column.sheet.has_header and bool(column.sheet.choice)
+        if not may_be_header:
+            is_word = np.all([each.numbers.is_word for each in numbers], axis=0)
+        if (is_refused := is_word & is_heading).any():
+            row = int(is_refused.argmax())
+            raise InputError(
+                f"{column.place(row)}: {quoted(column.cell(row))} is not a number, so the row "
+                "looks like units or a header. Delete it, or if it is data, move it down."
+            )
 
 
 class Sums:

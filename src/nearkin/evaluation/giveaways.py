@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.data.dataset import Dataset
+from nearkin.data.feature import plain_mask
 from nearkin.data.target import Target
 
 _SAMPLE, _REACH = 5000, 3
@@ -19,18 +20,28 @@ def giveaway_columns(dataset: Dataset) -> list[str]:
     if dataset.group:  # A group's rows would vouch for each other.
         rows = rows[np.sort(np.unique(dataset.group.codes[rows], return_index=True)[1])]
     sample = dataset.take(rows[:_SAMPLE])
-    if len(sample) <= 4 * _REACH or len(dataset.features) < 2:
+    if len(dataset.columns) < 2:
         return []
-    by_chance = _misses(sample.target)
-    if np.count_nonzero(by_chance) < _FEWEST_BY_CHANCE:
-        return []
-    orders = np.argsort(sample.values.T, axis=1, kind="stable")
-    errors = np.array([_misses(sample.target.take(order)).sum() for order in orders])
-    errors = errors / by_chance.sum()
+    errors = np.array([_error_by(column, sample.target) for column in sample.values.T])
+    # A further feature, such as whether a value is missing, is suspect only if it all but decides.
+    errors = np.where(plain_mask(dataset.features) | (errors <= _UNCANNY), errors, 1)
     is_strong = errors <= _STRONG
     stands_out = not is_strong.all() and errors[~is_strong].min() > _WEAK and is_strong.sum() <= 3
     found = np.flatnonzero(is_strong if stands_out else errors <= _UNCANNY)
     return list(dict.fromkeys(dataset.features[j].column for j in found))
+
+
+def _error_by(column: np.ndarray, target: Target) -> float:
+    """Return the errors of guessing from one column, over those of guessing from noise."""
+    rows = np.flatnonzero(~np.isnan(column))
+    if len(rows) <= 4 * _REACH:
+        return 1
+    by_chance = _misses(target.take(rows))
+    if np.count_nonzero(by_chance) < _FEWEST_BY_CHANCE:
+        return 1
+    return (
+        _misses(target.take(rows[np.argsort(column[rows], kind="stable")])).sum() / by_chance.sum()
+    )
 
 
 def _misses(target: Target) -> np.ndarray:

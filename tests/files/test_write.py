@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from nearkin.base.errors import InputError
+from nearkin.columns.fill import with_cells_filled
 from nearkin.columns.load import load_table
 from nearkin.columns.read_table import read_table
 from nearkin.data.feature import Feature
@@ -63,7 +64,9 @@ def test_filling_missing_values_changes_nothing_else(saved, tmp_path):
     sheet = read_sheet(saved("id,x,color,note\n007,1.50,?, NA \n008,NA,RED,\n"))
     features = [Feature("x"), Feature("color", "category", ("blue", "red"))]
     before, after = np.array([[1.5, np.nan], [np.nan, 1]]), np.array([[9, 0], [0.1 + 0.2, 0]])
-    write_sheets([with_missing_filled(sheet, features, before, after)], tmp_path / "out.csv")
+    write_sheets(
+        [with_cells_filled(sheet, features, before, after, np.isnan(before))], tmp_path / "out.csv"
+    )
     assert (tmp_path / "out.csv").read_text() == (
         "id,x,color,note\n007,1.50,blue, NA \n008,0.3,RED,\n"
     )
@@ -73,7 +76,9 @@ def test_filled_parquet_columns_stay_typed(tmp_path):
     pq.write_table(pa.table({"n": [1, None], "wet": [None, True]}), tmp_path / "in.parquet")
     features = [Feature("n"), Feature("wet", "boolean", ("false", "true"))]
     before, after = np.array([[1, np.nan], [np.nan, 1]]), np.array([[1, 0], [1.4, 1]])
-    filled = with_missing_filled(read_sheet(tmp_path / "in.parquet"), features, before, after)
+    filled = with_cells_filled(
+        read_sheet(tmp_path / "in.parquet"), features, before, after, np.isnan(before)
+    )
     assert filled.to_pydict() == {"n": [1, 1], "wet": [False, True]}
 
 

@@ -86,7 +86,7 @@ def test_every_form_of_a_table_loads_the_same(seed, tmp_path):
     save(rng, rows, has_header, tmp_path / "table")
 
     target = "kind" if has_header else str(len(columns))
-    table = load_table(LoadParams(path=str(tmp_path / "table"), target=target))
+    table = load_table(LoadParams(path=str(tmp_path / "table"), target=target), learns=False)
 
     assert [table.labels.names[label] for label in table.labels.values] == columns.pop("kind")
     for feature, found, meant in zip(table.features, table.values.T, columns.values(), strict=True):

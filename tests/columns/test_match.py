@@ -22,12 +22,12 @@ TRAINING_NAMES = ["Id", "Petal Size", "y", "zone", "wet"]
 
 def test_columns_are_matched_by_name_in_any_order_and_case(saved):
     sheet = read_sheet(saved("WET,extra,Zone,petal_size\nyes,7,north  east,2.5\n"))
-    assert feature_values(sheet, FEATURES).tolist() == [[2.5, 2, 1]]
+    assert feature_values(sheet, FEATURES)[0].tolist() == [[2.5, 2, 1]]
 
 
 @pytest.mark.parametrize("row", ["2.5,1,yes", "9,2.5,a,1,yes", "9,2.5,1,yes"])
 def test_rows_with_no_header_are_matched_by_position(saved, row):
-    values = feature_values(read_sheet(saved(row)), FEATURES, TRAINING_NAMES, "y")
+    values, _ = feature_values(read_sheet(saved(row)), FEATURES, TRAINING_NAMES, "y")
     assert values.tolist() == [[2.5, 0, 1]]
 
 
@@ -63,7 +63,7 @@ def test_rows_that_do_not_fit_the_model_are_refused(saved, text, message):
 )
 def test_a_value_reads_the_same_typed_or_in_a_file(saved, feature, text, value):
     sheet = read_sheet(saved(f'n,{feature.name}\n1,"{text}"\n'), [feature.name])
-    np.testing.assert_equal(feature_values(sheet, [feature])[0, 0], value)
+    np.testing.assert_equal(feature_values(sheet, [feature])[0][0, 0], value)
     np.testing.assert_equal(typed_values(text, [feature])[0], value)
 
 
@@ -98,7 +98,7 @@ def test_read_table_types_every_column_and_drops_none(saved):
 
 def test_the_modules_for_one_row_import_nothing_heavy():
     code = (
-        "import sys, nearkin.columns.typed, nearkin.data.table, nearkin.data.target;"
+        "import sys, nearkin.columns.kinds, nearkin.data.table, nearkin.data.target;"
         "sys.exit('pyarrow' in sys.modules or 'pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

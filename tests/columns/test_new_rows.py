@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nearkin import InputError, KNNClassifier, KNNImputer
+from nearkin import InputError, KNNClassifier, KNNImputer, sweep_k
+from nearkin.columns.kinds import typed_values
 from nearkin.columns.match import label_values, new_rows
 from nearkin.data.feature import Feature, with_reading
 from nearkin.data.reading import Reading
@@ -28,7 +29,7 @@ def read_after(load, saved):
         names = [column.name for column in table.columns]
         features = with_reading(table.features, reading)
         parts = new_rows(saved(new, "new.csv"), features, names, table.target, given)
-        return np.vstack([values for _, values in parts]).tolist()
+        return np.vstack([values for _, values, _ in parts]).tolist()
 
     return read_after
 
@@ -72,7 +73,7 @@ def test_an_unusual_separator_is_remembered(read_after):
 def test_a_model_of_format_1_takes_durations_as_they_are_stored(tmp_path):
     pd.DataFrame({"wait": pd.to_timedelta([2], "s").as_unit("ms")}).to_parquet(tmp_path / "t")
     for reading, value in [(Reading(), 2), (Reading.from_json(None), 2000)]:
-        [(_, values)] = new_rows(tmp_path / "t", with_reading([Feature("wait")], reading))
+        [(_, values, _)] = new_rows(tmp_path / "t", with_reading([Feature("wait")], reading))
         assert values.tolist() == [[value]]
 
 
@@ -87,9 +88,9 @@ def test_the_training_files_code_page_is_remembered(read_after, encoding):
 
 
 def test_typed_values_follow_the_training_file_too(load):
-    assert typed_value("85.500", load(GERMAN).features[0]) == 85500
+    assert typed_values("85.500", load(GERMAN).features[:1]) == [85500]
     with pytest.raises(InputError, match="would be 300%"):
-        typed_value("3", load("rate,y\n3%,a\n28%,b\n").features[0])
+        typed_values("3", load("rate,y\n3%,a\n28%,b\n").features)
 
 
 @pytest.mark.parametrize("last", ["Total,1,1", ",250,150"])
@@ -121,6 +122,7 @@ def test_a_question_mark_leaves_a_frames_numbers_as_numbers():
 
 def test_a_word_among_a_frames_numbers_is_named():
     X = pd.DataFrame({"x": [*map(str, range(20)), "about 5"]})
-    with pytest.raises(InputError, match="Column x holds numbers, but also 'about 5'"):
-        KNNImputer().fit(X)
-    KNNImputer().fit(X.astype("category"))
+    sweep = sweep_k(X, np.arange(21) % 2)
+    assert "Column x, position 20: 'about 5' is a word among numbers" in " ".join(
+        repr(sweep).split()
+    )

@@ -1,13 +1,11 @@
 """Every spelling of a date is put in the calendar's order, or refused."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from nearkin import InputError
+from nearkin.columns.date_formats import may_be_dates
 
 DAYS = pd.date_range("2019-11-20", periods=300)
 HOURS = pd.date_range("2019-12-25", periods=300, freq="7h")
@@ -33,7 +31,16 @@ def spelled(times, *spellings):
 @pytest.mark.parametrize(
     "cells",
     [
-        *spelled(DAYS, "%d%b%Y", "%d%b%y", "%Y年%m月%d日", "%a %d/%m/%Y", "%b %d, %y", "%d/%m/%y"),
+        *spelled(
+            DAYS,
+            "%d%b%Y",
+            "%d%b%y",
+            "%Y年%m月%d日",
+            "%a %d/%m/%Y",
+            "%b %d, %y",
+            "%d/%m/%y",
+            "%y/%m/%d",
+        ),
         *spelled(HOURS, "%Y%m%dT%H%M%S", "%a %b %d %H:%M:%S %Y", "%d%b%Y:%H:%M:%S"),
         *spelled(HOURS, "%m/%d/%y %I:%M %p", "%d-%b-%y %H:%M", "%Y年%m月%d日 %H:%M"),
         *spelled(MONTHS, "%b-%y", "%y-%b", "%Y %b", "%m/%Y", "%YM%m", "%Y年%m月", "%B %Y"),
@@ -79,8 +86,9 @@ def test_the_months_of_a_panel_are_no_category(load):
 @pytest.mark.parametrize(
     ("cells", "fault"),
     [
+        (DAYS[42:73].strftime("%d-%b"), "a day with no year"),
         (DAYS.strftime("%d-%b"), "a day with no year"),
-        (pd.date_range("2020-01-01", "2020-12-31").strftime("%b-%d"), "a day with no year"),
+        (pd.date_range("2020-01-01", "2020-12-31").strftime("%b-%d"), "is not a date"),
         (MONTHS[5:17].strftime("%d-%b"), "a day with no year"),
         (["Dec-30", "Dec-31", "Jan-01", "Jan-02"] * 9, "a day with no year"),
         (HOURS.strftime("%b %d %H:%M:%S"), "is not a date"),
@@ -88,10 +96,9 @@ def test_the_months_of_a_panel_are_no_category(load):
         (HOURS.strftime("%H:%M %d/%m/%Y"), "is not a date"),
         (HOURS.strftime("%d %b %H%M"), "is not a date"),
         (DAYS.strftime("%m/%d"), "is not a date"),
-        (["23:58", "23:59", "00:00", "00:01"] * 9, "is not a date"),
+        (["23:58", "23:59", "00:00", "00:01"] * 9, "holds times of day"),
         (["31/02/19", *DAYS.strftime("%d/%m/%y")], "'31/02/19' is not a date"),
         (["now", *DAYS.strftime("%Y-%m-%d")], "'now' is not a date"),
-        (DAYS.strftime("%y/%m/%d"), "more than one year"),
         (pd.date_range("1901", "2020", freq="YS").strftime("%d %b %y"), "more than one century"),
         (["01/02/2020", "02/01/2020", "03/01/2020"] * 9, "the day or the month first"),
     ],
@@ -99,12 +106,6 @@ def test_the_months_of_a_panel_are_no_category(load):
 def test_dates_whose_order_is_in_doubt_are_refused(load, cells, fault):
     with pytest.raises(InputError, match=fault):
         load(table(cells)[0], time="date")
-
-
-@pytest.mark.parametrize("cells", spelled(DAYS[42:73], "%d-%b") + spelled(HOURS[:3], "%I:%M %p"))
-def test_a_missing_part_is_no_fault_if_the_order_does_not_hang_on_it(load, cells):
-    text, order = table(cells)
-    assert load(text, time="date").time.codes.tolist() == order
 
 
 @pytest.mark.parametrize(
@@ -125,12 +126,6 @@ def test_a_measurement_or_a_season_stays_a_feature(load, name, cells):
     assert name in [feature.name for feature in loaded.features]
 
 
-def test_codes_and_free_text_do_not_wake_the_date_reader(saved):
-    rows = [f"INV-2019-{n:04},sold in May 2019 to {n},{n % 7}.5,{n % 2}" for n in range(99)]
-    path = saved("\n".join(["invoice,remark,x,y", *rows]))
-    script = (
-        "import sys; from nearkin.columns.load import LoadParams, load_table;"
-        f"load_table(LoadParams(path={str(path)!r}, target='y'));"
-        "assert 'nearkin.columns.dates' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize("layout", ["INV-2019-{:04}", "sold in May 2019 to {}"])
+def test_codes_and_free_text_do_not_wake_the_date_reader(layout):
+    assert not may_be_dates([layout.format(n) for n in range(99)], "remark")

@@ -98,7 +98,7 @@ def test_in_a_quoted_file_only_a_bare_na_is_a_missing_value(saved, separator):
 
 def test_read_table_takes_the_settings_and_names_them_in_its_errors(saved):
     path = saved("n;share;size\n1.234;3%;NA\n2;4%;big\n")
-    with pytest.raises(InputError, match="set `decimal`"):
+    with pytest.raises(InputError, match="set decimal"):
         read_table(path)
     frame = read_table(path, decimal=",", percent="number", missing={"size": "NA"})
     assert frame.fillna("gap").values.tolist() == [[1234, 3, "gap"], [2, 4, "big"]]

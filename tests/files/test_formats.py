@@ -23,13 +23,13 @@ PLANTS = [[1.5, "oak tree"], [2.5, "yew"], [4.0, "yew"]]
 
 
 def loaded(path, **settings):
-    return load_table(LoadParams(path=str(path), target="y", **settings))
+    return load_table(LoadParams(path=str(path), target="y", **settings), learns=False)
 
 
 def imputed(path, out):
     params = LoadParams(path=str(path), target=None)
     sheet = read_source(params)
-    table = table_from_sheet(sheet, params)
+    table = table_from_sheet(sheet, params, None, learns=False)
     write_filled(sheet, table, np.ones(len(table.features)), 2, out)
     return out
 

@@ -17,7 +17,8 @@ _N_RAMPS, _N_INDICATORS = 3, 12
 _SHARE_POWER = 0.4
 # These bound the time on wide and large tables. The columns with the largest shares get their
 # whole basis, and the next ones only its first function.
-_MOST_FULL_COLUMNS, _MOST_COLUMNS, _MOST_SCORED_CLASSES = 64, 320, 8
+_MOST_FULL_COLUMNS, _ROWS_PER_FULL_COLUMN, _MOST_COLUMNS = 64, 8, 320
+_MOST_SCORED_CLASSES = 8
 _FEWEST_ROWS, _MOST_WORK = 3000, 20_000_000  # rows times inputs times outputs
 _PENALTIES = np.logspace(-2, 4, 13)
 _ABSENT = -1000.0  # the log odds of a class that no training row has
@@ -35,7 +36,8 @@ def fit_trend(
     used = set(ranked[:_MOST_COLUMNS])
     bases = [_number_basis(pieces) for pieces in numbers if pieces.column in used]
     bases += [_category_basis(category) for category in categories if category.column in used]
-    full = set(ranked[:_MOST_FULL_COLUMNS])
+    n_full = min(_MOST_FULL_COLUMNS, len(sample.values) // _ROWS_PER_FULL_COLUMN)
+    full = set(ranked[:n_full])
     stretches = (shares / shares[sample.columns].mean()) ** _SHARE_POWER
     for at, (column, knots, heights) in enumerate(bases):
         kept = heights if column in full else heights[:, :1]

@@ -84,6 +84,17 @@ def cases():
     return [(k, d) for k in KINDS for d in DISTANCES if d != "cosine" or k in smooth_enough]
 
 
+def tolerance(kind, settings):
+    """Return how far a prediction may lie from the reference's.
+
+    A triangular weight is a difference of two distances. In these three kinds of table they can
+    share nine digits, of float64's sixteen, so one last bit moves the reference itself by 1e-7.
+    """
+    if settings["weights"] == "triangular" and kind in (large_offsets, near_ties, outliers):
+        return 1e-6
+    return 1e-9
+
+
 def as_frame(values, categorical):
     frame = pd.DataFrame(values)
     for j in categorical:
@@ -91,7 +102,9 @@ def as_frame(values, categorical):
     return frame
 
 
-def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, settings, method):
+def assert_sweep_equals_separate_fits(
+    rng, values, labels, categorical, ks, settings, method, kind=None
+):
     dataset = dataset_of(labels, values, categorical)
     splits = draw_splits(dataset, SplitParams(method=method, n_splits=3, n_folds=3))
     [predicted] = predictions_of(dataset, splits, ks, **settings)
@@ -105,16 +118,18 @@ def assert_sweep_equals_separate_fits(rng, values, labels, categorical, ks, sett
         expected, _ = reference.predict(
             values[train], labels[train], values[[row]], ks, categorical, **settings
         )
-        assert predicted[validation] == pytest.approx(expected[0], abs=1e-6), (row, ks, settings)
+        close_enough = pytest.approx(expected[0], abs=tolerance(kind, settings))
+        assert predicted[validation] == close_enough, (row, ks, settings)
 
 
 @pytest.mark.parametrize("method", ["repeated", "kfold", "leave_one_out"])
 @pytest.mark.parametrize(("kind", "distance"), cases())
 def test_a_sweep_equals_separate_brute_force_fits(kind, distance, method, seeds):
     for seed in seeds:
-        assert_sweep_equals_separate_fits(*random_case(seed + len(method), kind, distance), method)
+        case = random_case(seed + len(method), kind, distance)
+        assert_sweep_equals_separate_fits(*case, method, kind)
         case = as_numbers(*random_case(seed + 100, kind, distance))
-        assert_sweep_equals_separate_fits(*case, method)
+        assert_sweep_equals_separate_fits(*case, method, kind)
 
 
 @pytest.mark.parametrize(("kind", "distance"), cases())
@@ -131,7 +146,7 @@ def test_the_classifier_equals_brute_force(kind, distance, seeds):
         probabilities = model.predict_proba(as_frame(queries, categorical))
         assert model.predict(as_frame(queries, categorical)).tolist() == winners[:, 0].tolist()
         assert probabilities.argmax(axis=1).tolist() == winners[:, 0].tolist()
-        np.testing.assert_allclose(probabilities, shares, atol=1e-6)
+        np.testing.assert_allclose(probabilities, shares, rtol=0, atol=tolerance(kind, settings))
 
 
 @pytest.mark.parametrize(("kind", "distance"), cases())
@@ -145,7 +160,9 @@ def test_the_regressor_equals_brute_force(kind, distance, seeds):
         model = nearkin.KNNRegressor(ks[-1], metric=settings.pop("distance"), **settings)
         model.fit(as_frame(values, categorical), labels)
         predicted = model.predict(as_frame(queries, categorical))
-        np.testing.assert_allclose(predicted, expected[:, 0], atol=1e-6)
+        np.testing.assert_allclose(
+            predicted, expected[:, 0], rtol=0, atol=tolerance(kind, settings)
+        )
 
 
 @pytest.mark.parametrize("gap_share", [0.05, 0.3, 0.7])
@@ -161,7 +178,8 @@ def test_imputation_equals_brute_force(kind, gap_share, seeds):
             values, values[:12], ks[-1], categorical, settings["scale"], settings["weights"]
         )
         sizes = np.fmax.reduce(abs(values), initial=1e-300)
-        np.testing.assert_allclose(filled[:12] / sizes, expected / sizes, rtol=1e-7, atol=1e-12)
+        rtol = tolerance(kind, settings)
+        np.testing.assert_allclose(filled[:12] / sizes, expected / sizes, rtol=rtol, atol=1e-14)
         assert (filled == values)[~np.isnan(values)].all()
 
 

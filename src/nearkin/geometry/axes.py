@@ -14,7 +14,9 @@ from nearkin.geometry.sample import N_FOLDS, Sample
 from nearkin.neighbors.lanes import WIDTH, aligned
 from nearkin.tables.cell import UNSEEN
 
-_N_STEPS, _WINDOW_TILES = 80, 8
+_WINDOW_TILES = 8
+# A step's cost grows with the axes, so a wide table takes fewer.
+_MOST_STEPS, _FEWEST_STEPS, _STEPS_TIMES_AXES = 160, 80, 6000
 # Distances start out varying by about this much, so the softmax is neither flat nor all on one row.
 _SHARPNESS = 10
 # To speed the search, the lightest axes are dropped, up to this share of the distance in all.
@@ -84,8 +86,9 @@ def make_batches(
 
     n_pieces = np.ones(n_axes, np.int64)
     n_pieces[: len(numbers)] = [len(pieces.knots) - 1 for pieces in numbers]
-    queries, folds = _queries(sample.folds % n_folds)
-    firsts = np.random.default_rng(0).integers(0, n_tiles, (_N_STEPS, 1))
+    n_steps = min(max(_STEPS_TIMES_AXES // n_axes, _FEWEST_STEPS), _MOST_STEPS)
+    queries, folds = _queries(sample.folds % n_folds, n_steps)
+    firsts = np.random.default_rng(0).integers(0, n_tiles, (n_steps, 1))
     windows = (firsts + np.arange(min(n_tiles, _WINDOW_TILES))) % n_tiles
     rows = _rows(sample, n_tiles)
     return Batches(
@@ -117,15 +120,15 @@ def _rows(sample: Sample, n_tiles: int) -> Rows:
     return rows
 
 
-def _queries(folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _queries(folds: np.ndarray, n_steps: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each step's queries and their fold. The folds take turns."""
     present = np.unique(folds)
-    queries = np.full((_N_STEPS, WIDTH), -1)
+    queries = np.full((n_steps, WIDTH), -1)
     for turn, fold in enumerate(present):
         rows, turns = np.flatnonzero(folds == fold), queries[turn :: len(present)]
         size = min(len(rows), WIDTH)
         turns[:, :size] = np.resize(rows, (len(turns), size))
-    return queries, np.resize(present, _N_STEPS)
+    return queries, np.resize(present, n_steps)
 
 
 def _differences(batches: Batches, lengths: np.ndarray, n_rows: int) -> np.ndarray:

@@ -8,8 +8,10 @@ import numpy as np
 from nearkin.geometry.gradient import Batches, Scratch, gradient, new_scratch
 from nearkin.neighbors.compiler import helper, kernel
 
-_LEARNING_RATE, _BETA_1, _BETA_2 = 0.11, 0.7, 0.99
-_L2_PENALTY = 1.0  # against the loss summed over the rows
+_BETA_1, _BETA_2 = 0.7, 0.99
+# L2 penalties, against the loss summed over the rows. A light one for whole axes lets the few
+# useful columns of a wide table stand out.
+_AXIS_PENALTY, _PIECE_PENALTY = 0.25, 2.5
 
 
 class Adam(NamedTuple):
@@ -38,20 +40,20 @@ def descend(batches: Batches, start: np.ndarray, n_rows: int) -> np.ndarray:
         lengths=np.zeros(start.shape, np.float32),
         length_gradients=np.zeros(start.shape, np.float32),
     )
-    _descend(batches, start, _L2_PENALTY / n_rows, new_scratch(batches), state)
+    _descend(batches, start, n_rows, new_scratch(batches), state)
     return start * np.exp(state.by_axis.parameters + state.by_piece.parameters)
 
 
 @kernel
 def _descend(
-    batches: Batches, start: np.ndarray, penalty: float, scratch: Scratch, state: State
+    batches: Batches, start: np.ndarray, n_rows: int, scratch: Scratch, state: State
 ) -> None:
     """Take one step for each batch, and leave the parameters in `state`.
 
     The loop is compiled because a step is so short that NumPy's overhead would rival it.
     """
     by_axis, by_piece, lengths, length_gradients = state
-    variance = 1.0
+    learning_rate, variance = 1 / math.sqrt(len(batches.queries)), 1.0
     for step in range(len(batches.queries)):
         for axis in range(len(start)):
             for piece in range(batches.n_pieces[axis]):
@@ -70,12 +72,12 @@ def _descend(
                 by_axis.gradients[axis, 0] += log_gradient
                 if batches.n_pieces[axis] > 1:  # An only piece is its axis.
                     by_piece.gradients[axis, piece] = log_gradient
-        _update(by_axis, step, penalty)
-        _update(by_piece, step, penalty)
+        _update(by_axis, step, learning_rate, _AXIS_PENALTY / n_rows)
+        _update(by_piece, step, learning_rate, _PIECE_PENALTY / n_rows)
 
 
 @helper
-def _update(adam: Adam, step: int, penalty: float) -> None:
+def _update(adam: Adam, step: int, learning_rate: float, penalty: float) -> None:
     """Move the parameters one step down their gradients, with the L2 penalty's added."""
     parameters, gradients, first, second = adam
     first_bias, second_bias = 1 - _BETA_1 ** (step + 1), 1 - _BETA_2 ** (step + 1)
@@ -84,4 +86,4 @@ def _update(adam: Adam, step: int, penalty: float) -> None:
         first[at] = _BETA_1 * first[at] + (1 - _BETA_1) * penalized
         second[at] = _BETA_2 * second[at] + (1 - _BETA_2) * penalized**2
         size = math.sqrt(second[at] / second_bias) + 1e-8
-        parameters[at] -= _LEARNING_RATE * first[at] / first_bias / size
+        parameters[at] -= learning_rate * first[at] / first_bias / size

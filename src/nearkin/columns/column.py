@@ -119,7 +119,10 @@ class Column(ABC):
                     value, tag = self._parse(cell)
                     parsed.append((value, math.isnan(value), tags.setdefault(tag, len(tags))))
             values = values.copy()
-            values[rest], is_word[rest], tag_of_row[rest] = np.array(parsed)[positions].T
+            for array, own in zip(
+                (values, is_word, tag_of_row), zip(*parsed, strict=True), strict=True
+            ):
+                array[rest] = np.array(own)[positions]
         if self.missing:
             style = replace(self.style, decimal=".", unclear="")
             codes = [parse_number(word, style) for word in self.missing]

@@ -76,6 +76,8 @@ class FrameColumn(Column):
         return cells, positions
 
     def _distinct_among(self, rows: np.ndarray) -> tuple[list[str], np.ndarray]:
+        if len(rows) == len(self.series):
+            return self.distinct
         return FrameColumn(name=self.name, series=self.series.iloc[rows]).distinct
 
     def _plain_numbers(self) -> np.ndarray:

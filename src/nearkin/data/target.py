@@ -45,6 +45,9 @@ class Target(ABC):
     def is_skewed(self) -> bool:
         return False
 
+    def logs(self) -> Self:
+        return replace(self, values=np.log(self.values + self.log_shift))
+
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, values=self.values[rows])
 

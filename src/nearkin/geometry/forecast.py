@@ -6,12 +6,14 @@ from nearkin.geometry.curves import Curve
 from nearkin.geometry.sample import Sample
 from nearkin.geometry.trend import Trend
 
+_CUTS = (0.5, 0.7, 0.9)  # as shares of the rows, in order of time
+
 
 def carried_forward(trend: Trend, sample: Sample, column: int) -> Trend:
     """Return the trend with one more effect, which starts at the last time and rises steadily.
 
-    A line is fitted to the first two thirds of the time. The share of its slope that best
-    predicts the last third is the share of the whole slope that goes on.
+    Only so much of the slope goes on as held after every one of a few cuts, so a rise that has
+    begun to turn, as a summer's does, stops.
     """
     assert sample.periods is not None
     times, periods = sample.values[:, column], sample.periods
@@ -21,20 +23,27 @@ def carried_forward(trend: Trend, sample: Sample, column: int) -> Trend:
     left = sample.center + sample.unit * sample.labels - others
     places = (times - last) / span
 
-    is_early = periods <= periods.max() * 2 // 3
-    if is_early.all() or not np.ptp(places[is_early]):
-        return trend
-    is_latest = periods == periods[is_early].max()
-    forecast = (
-        _slope(places[is_early], left[is_early]) * (places - places[is_latest].mean())[~is_early]
-    )
-    change = left[~is_early] - left[is_latest].mean()
-    share = np.clip(forecast @ change / (forecast @ forecast or 1), 0, 1)
+    share = min(_share_that_held(places, left, periods, cut) for cut in _CUTS)
 
     # It goes on for as long again as the rows span, and is level after that.
     rise = share * _slope(places, left)
     onward = Curve(column, np.array([last, last + span]), np.array([[0], [rise]]))
     return trend._replace(effects=trend.effects.plus(onward))
+
+
+def _share_that_held(
+    times: np.ndarray, values: np.ndarray, periods: np.ndarray, cut: float
+) -> float:
+    """Return the share of the slope before a cut that best predicts the values after it."""
+    is_early = periods <= cut * periods.max()
+    if is_early.all() or not is_early.any() or not np.ptp(times[is_early]):
+        return 0
+    is_latest = periods == periods[is_early].max()
+    forecast = _slope(times[is_early], values[is_early]) * (
+        times[~is_early] - times[is_latest].mean()
+    )
+    change = values[~is_early] - values[is_latest].mean()
+    return float(np.clip(forecast @ change / (forecast @ forecast or 1), 0, 1))
 
 
 def _slope(x: np.ndarray, y: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """Where rows lie, for the search: the one fit that the sweep and the final model share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from nearkin.data.feature import Feature
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.trend import Trend
 from nearkin.params.choices import VARIANTS
+from nearkin.params.sections import Candidate
 
 
 class Space(NamedTuple):
@@ -26,7 +28,12 @@ class Geometry:
     # splits share has a row for each.
     factors: np.ndarray
     axes: Axes | None = None
-    trend: Trend | None = None
+    # A model has at most one. A sweep may compare two: of the target, and of its log.
+    trends: tuple[Trend, ...] = ()
+
+    @property
+    def trend(self) -> Trend | None:
+        return self.trends[0] if self.trends else None
 
     def space(self, values: np.ndarray, dataset: Dataset) -> Space:
         """Place complete rows that have the dataset's features."""
@@ -55,14 +62,13 @@ class Fit(NamedTuple):
 
 
 def fit_geometry(
-    dataset: Dataset, complete: np.ndarray, factors: np.ndarray, variant: str, log_target: bool
+    dataset: Dataset, complete: np.ndarray, factors: np.ndarray, candidates: Sequence[Candidate]
 ) -> Fit:
-    """`complete` is the dataset's rows once imputed, in which the target took no part."""
-    if not VARIANTS[variant].is_learned:
+    """Fit all that the candidates need. `complete` is the dataset's rows, imputed."""
+    if not any(VARIANTS[each.variant].is_learned for each in candidates):
         return Fit(Geometry(factors), dataset.features, complete)
     from nearkin.geometry.learn import learn  # It imports scikit-learn, which predicting does not.
 
-    axes, trend, features, complete = learn(
-        dataset, complete, VARIANTS[variant].is_adjusted, log_target
-    )
-    return Fit(Geometry(factors, axes, trend), features, complete)
+    logs = sorted({each.log_target for each in candidates if VARIANTS[each.variant].is_adjusted})
+    axes, trends, features, complete = learn(dataset, complete, logs)
+    return Fit(Geometry(factors, axes, trends), features, complete)

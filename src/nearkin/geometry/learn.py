@@ -1,6 +1,7 @@
 """Learn a distance, and a trend if asked, from training rows."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from threading import Lock
@@ -22,39 +23,39 @@ from nearkin.geometry.words import fit_words
 
 
 def learn(
-    dataset: Dataset, complete: np.ndarray, with_trend: bool, log_target: bool
-) -> tuple[Axes | None, Trend | None, tuple[Feature, ...], np.ndarray]:
-    """Return what is learned, and the features and rows with any words scored.
+    dataset: Dataset, complete: np.ndarray, logs: Sequence[bool]
+) -> tuple[Axes | None, tuple[Trend, ...], tuple[Feature, ...], np.ndarray]:
+    """Return the axes, a trend for each of `logs`, and the features and rows with words scored.
 
     If no column varies, nothing is learned.
     """
     target, features = dataset.target, dataset.features
-    shift = target.log_shift if log_target else None
-    if shift is not None:
-        target = replace(target, values=np.log(target.values + shift))
+    # On its own scale, a skewed target's few largest values would decide the whole distance.
+    even = target.logs() if target.is_skewed else target
     with _THREAD_LIMIT:
-        sample = draw_sample(replace(dataset, values=complete, target=target))
-        if not np.ptp(sample.labels):
-            return None, None, features, complete
-        if any(feature.part == WORDS for feature in features):
+        sample = draw_sample(replace(dataset, values=complete, target=even))
+        if np.ptp(sample.labels) and any(feature.part == WORDS for feature in features):
             features, complete = fit_words(dataset, complete, sample)
-            sample = draw_sample(replace(dataset, values=complete, target=target))
+            sample = draw_sample(replace(dataset, values=complete, target=even))
         sample = replace(sample, columns=worth_learning(sample, features))
-        if not len(sample.columns):
-            return None, None, features, complete
+        if not len(sample.columns) or not np.ptp(sample.labels):
+            return None, (), features, complete
 
         is_category = sample.is_category[sample.columns]
         codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
         numbers = cut_into_pieces(sample, sample.columns[~is_category])
         categories = [describe_category(sample, j) for j in (*sample.columns[is_category], *codes)]
         axes, shares = learn_axes(sample, numbers, categories)
-        if not with_trend:
-            return axes, None, features, complete
-        n_outputs = dataset.target.n_details if sample.is_classes else 1
-        trend = fit_trend(sample, numbers, categories, shares, n_outputs)
-        if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
-            trend = carried_forward(trend, sample, column)
-        return axes, trend._replace(log_shift=shift), features, complete
+
+        trends = []
+        for is_log in logs:
+            own = sample.with_labels(target.logs() if is_log else target)
+            n_outputs = target.n_details if sample.is_classes else 1
+            trend = fit_trend(own, numbers, categories, shares, n_outputs, is_log)
+            if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
+                trend = carried_forward(trend, own, column)
+            trends.append(trend._replace(log_shift=target.log_shift if is_log else None))
+        return axes, tuple(trends), features, complete
 
 
 def _time_column(dataset: Dataset) -> int:

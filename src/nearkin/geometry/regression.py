@@ -12,7 +12,9 @@ from nearkin.geometry.pieces import Pieces
 from nearkin.geometry.sample import N_FOLDS, Sample
 from nearkin.geometry.trend import Trend
 
-_N_RAMPS, _N_INDICATORS = 3, 12
+_N_RAMPS = 3
+# Each category gets the first number of indicators, and those with more values share the second.
+_FEWEST_INDICATORS, _SPARE_INDICATORS = 12, 256
 # An input is stretched, and so penalized less, by this power of its column's share of the distance.
 _SHARE_POWER = 0.4
 # These bound the time on wide and large tables. The columns with the largest shares get their
@@ -30,12 +32,19 @@ def fit_trend(
     categories: Sequence[Category],
     shares: np.ndarray,
     n_outputs: int,
+    is_log: bool,
 ) -> Trend:
     """`shares` is each feature's share of the learned distance."""
     ranked = sample.columns[np.argsort(-shares[sample.columns], kind="stable")]
     used = set(ranked[:_MOST_COLUMNS])
-    bases = [_number_basis(pieces) for pieces in numbers if pieces.column in used]
-    bases += [_category_basis(category) for category in categories if category.column in used]
+    bases = [_number_basis(pieces, is_log) for pieces in numbers if pieces.column in used]
+    n_large = sum(len(category.present) > _FEWEST_INDICATORS for category in categories)
+    n_indicators = _FEWEST_INDICATORS + _SPARE_INDICATORS // (max(n_large, 2) * n_outputs**2)
+    bases += [
+        _category_basis(category, n_indicators)
+        for category in categories
+        if category.column in used
+    ]
     n_full = min(_MOST_FULL_COLUMNS, len(sample.values) // _ROWS_PER_FULL_COLUMN)
     full = set(ranked[:n_full])
     stretches = (shares / shares[sample.columns].mean()) ** _SHARE_POWER
@@ -67,18 +76,30 @@ def fit_trend(
     return Trend(Curves.of(effects, n_outputs), intercepts, sample.is_classes, strength=1.0)
 
 
-def _number_basis(pieces: Pieces) -> Curve:
-    """Return a straight line, and ramps that each rise from 0 to 1 over a part of the range."""
-    n_ramps = min(len(pieces.knots) - 1, _N_RAMPS)
-    places = np.linspace(0, n_ramps, len(pieces.knots))
+def _number_basis(pieces: Pieces, is_log: bool) -> Curve:
+    """Return a straight line, and ramps that each rise from 0 to 1 over a part of the range.
+
+    For a log target, a positive column's are straight in its log too. Otherwise a price would
+    grow exponentially with an area, and overshoot wildly for the largest.
+    """
+    knots, line = pieces.knots, pieces.z_scores
+    n_ramps = min(len(knots) - 1, _N_RAMPS)
+    places = np.linspace(0, n_ramps, len(knots))
+    if is_log and knots[0] > 0 and knots[-1] > 2 * knots[0]:
+        logs = np.log(knots)
+        line = (logs - logs.mean()) / logs.std() * line.std()
+        # A curve is straight between its knots, so the wide last piece gets two more.
+        finer = np.append(logs[:-2], np.linspace(logs[-2], logs[-1], 4))
+        line, places = np.interp(finer, logs, line), np.interp(finer, logs, places)
+        knots = np.concatenate([knots[:-1], np.exp(finer[-3:-1]), knots[-1:]])
     ramps = (places[:, None] - np.arange(n_ramps)).clip(0, 1)
-    return Curve(pieces.column, pieces.knots, np.column_stack([pieces.z_scores, ramps]))
+    return Curve(pieces.column, knots, np.column_stack([line, ramps]))
 
 
-def _category_basis(category: Category) -> Curve:
+def _category_basis(category: Category, n_indicators: int) -> Curve:
     """Return an indicator of each of the commonest values. Of two, one implies the other."""
     sizes = np.bincount(category.codes)
-    commonest = np.argsort(-sizes, kind="stable")[: _N_INDICATORS if len(sizes) > 2 else 1]
+    commonest = np.argsort(-sizes, kind="stable")[: n_indicators if len(sizes) > 2 else 1]
     return category.curve(np.arange(len(sizes))[:, None] == commonest)
 
 

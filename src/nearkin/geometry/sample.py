@@ -6,6 +6,7 @@ import numpy as np
 
 from nearkin.base.arrays import in_order_of_appearance
 from nearkin.data.dataset import Dataset
+from nearkin.data.target import Target
 from nearkin.splits.order import content_order
 
 N_FOLDS = 4
@@ -28,6 +29,13 @@ class Sample:
     groups: np.ndarray  # (n_rows,): a row never learns from its own group, which may be itself
     periods: np.ndarray | None  # (n_rows,): in time. A row learns from earlier periods alone
     folds: np.ndarray  # (n_rows,): whole groups or periods, to hold out in turn
+
+    def with_labels(self, target: Target) -> "Sample":
+        """Return the same rows, with a numeric target on another scale."""
+        if self.is_classes:
+            return self
+        labels, center, unit = _standardized(target.values)
+        return replace(self, labels=labels[self.rows], center=center, unit=unit)
 
     def outputs(self, most_classes: int) -> np.ndarray:
         """Return the target as columns: the number, or an indicator of each commonest class."""

@@ -14,7 +14,7 @@ from nearkin.data.words import terms_of, text_of_rows, with_word_scores
 from nearkin.geometry.sample import Sample
 
 _MOST_TERMS = 10_000
-_PENALTY = 1.0
+_PENALTY = 0.3
 
 
 def fit_words(

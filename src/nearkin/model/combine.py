@@ -53,14 +53,14 @@ class Combiner(ABC):
         counted: np.ndarray,
         trends: np.ndarray | None,
         balanced: bool,
-        log_shift: float | None,
+        log_shifts: Sequence[float | None],
     ) -> None:
         """`counted` (n_rows, n_subsets) and `trends` (n_rows, n_outputs) are by indexed row.
 
-        With a `log_shift`, a neighbor is adjusted by the trend's ratio, and not its difference.
+        A trend that has a log shift adjusts a neighbor by its ratio, and not its difference.
         """
         self._index, self._target, self._counted = index, target, counted
-        self._trends, self._balanced, self._log_shift = trends, balanced, log_shift
+        self._trends, self._balanced, self._log_shifts = trends, balanced, log_shifts
 
     @staticmethod
     @abstractmethod
@@ -69,13 +69,13 @@ class Combiner(ABC):
 
     @abstractmethod
     def combine(
-        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+        self, found: Found, weighting: Weighting, adjusted_by: Sequence[int | None], detailed: bool
     ) -> list[Predictions]:
-        """Return predictions (n_requests, n_ks), for each of `adjusted` with or without it."""
+        """Return predictions (n_requests, n_ks), for each trend in `adjusted_by`, or none."""
 
     @abstractmethod
-    def from_trend(self, trends: np.ndarray) -> Predictions:
-        """Return what a trend (n, n_outputs) would predict with no neighbors."""
+    def from_trend(self, trends: np.ndarray, at: int) -> Predictions:
+        """Return what one of the trends (n, n_outputs) would predict with no neighbors."""
 
     @abstractmethod
     def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
@@ -95,9 +95,10 @@ class Vote(Combiner):
         return target.values
 
     def combine(
-        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+        self, found: Found, weighting: Weighting, adjusted_by: Sequence[int | None], detailed: bool
     ) -> list[Predictions]:
         neighbors, requests, ks, _ = found
+        adjusted = [at is not None for at in adjusted_by]
         with_shares = detailed or any(adjusted)
         results = {False: vote(neighbors, requests, self._voters, ks, weighting, with_shares)}
         if any(adjusted):
@@ -107,7 +108,7 @@ class Vote(Combiner):
         details = slice(None if detailed else 0)
         return [Predictions(results[a][0], results[a][1][..., details]) for a in adjusted]
 
-    def from_trend(self, trends: np.ndarray) -> Predictions:
+    def from_trend(self, trends: np.ndarray, at: int) -> Predictions:
         return Predictions(
             (trends * self._target.decision_weights(self._balanced)).argmax(1), trends
         )
@@ -141,50 +142,57 @@ class WeightedMean(Combiner):
         """Equal rows tie, so their mean stands for them all."""
 
     def combine(
-        self, found: Found, weighting: Weighting, adjusted: Sequence[bool], detailed: bool
+        self, found: Found, weighting: Weighting, adjusted_by: Sequence[int | None], detailed: bool
     ) -> list[Predictions]:
+        outputs, centers = self._answers(tuple(adjusted_by), detailed)
+        means = average(found.neighbors, found.requests, outputs, found.ks, weighting)
+        nearest = found.neighbors.distances[found.neighbors.starts, None]
         results = []
-        for is_adjusted in adjusted:
-            outputs, center = self._answers(is_adjusted, detailed)
-            means = average(found.neighbors, found.requests, outputs, found.ks, weighting)
-            values, details = means[..., 0], means[..., :0]
+        for number, at in enumerate(adjusted_by):
+            values, details = means[..., number], means[..., :0]
             if detailed:
-                spreads = np.sqrt(np.maximum(means[..., 1] - (values - center) ** 2, 0))
-                nearest = found.neighbors.distances[found.neighbors.starts, None]
+                squares = means[..., len(adjusted_by) + number] - (values - centers[number]) ** 2
+                spreads = np.sqrt(np.maximum(squares, 0))
                 details = np.stack(np.broadcast_arrays(spreads, nearest), axis=-1)
-            if is_adjusted and self._log_shift is not None:
-                details[..., :1] *= found.trends
-                values = values * found.trends[..., 0] - self._log_shift
-            elif is_adjusted:
-                values = values + found.trends[..., 0]
-            if is_adjusted:
+            if at is not None:
+                trend, shift = found.trends[..., at], self._log_shifts[at]
+                if shift is None:
+                    values = values + trend
+                else:
+                    values = values * trend - shift
+                    details[..., :1] *= trend[..., None]
                 values = np.maximum(values, self._target.floor)
             results.append(Predictions(values, details))
         return results
 
-    def from_trend(self, trends: np.ndarray) -> Predictions:
-        return Predictions(trends[:, 0] - (self._log_shift or 0), trends[:, :0])
+    def from_trend(self, trends: np.ndarray, at: int) -> Predictions:
+        return Predictions(trends[:, at] - (self._log_shifts[at] or 0), trends[:, :0])
 
     def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
         total = float(prediction.values)
         return Breakdown(0, total, self._target.values[rows], rows[:0], total == self._target.floor)
 
     @cached_property
-    def _prepared(self) -> dict[tuple[bool, bool], tuple[Outputs, float]]:
+    def _prepared(self) -> dict[object, tuple[Outputs, np.ndarray]]:
         return {}
 
-    def _answers(self, is_adjusted: bool, detailed: bool) -> tuple[Outputs, float]:
-        """Return the targets, less their trend if adjusted, and their squares about a center."""
-        if (is_adjusted, detailed) not in self._prepared:
-            answers = self._target.values[:, None]
-            if is_adjusted and self._log_shift is not None:
-                answers = (answers + self._log_shift) / self._trends
-            elif is_adjusted:
-                answers = answers - self._trends
-            center = float(np.median(answers)) if detailed else 0.0
-            by_row = np.hstack([answers, (answers - center) ** 2]) if detailed else answers
-            self._prepared[is_adjusted, detailed] = self._outputs(by_row), center
-        return self._prepared[is_adjusted, detailed]
+    def _answers(
+        self, adjusted_by: tuple[int | None, ...], detailed: bool
+    ) -> tuple[Outputs, np.ndarray]:
+        """Return the targets with each trend taken out, and their squares about a center."""
+        if (adjusted_by, detailed) not in self._prepared:
+            answers = np.column_stack([self._without_trend(at) for at in adjusted_by])
+            centers = np.median(answers, axis=0) if detailed else answers[0]
+            by_row = np.hstack([answers, (answers - centers) ** 2]) if detailed else answers
+            self._prepared[adjusted_by, detailed] = self._outputs(by_row), centers
+        return self._prepared[adjusted_by, detailed]
+
+    def _without_trend(self, at: int | None) -> np.ndarray:
+        if at is None or self._trends is None:
+            return self._target.values
+        if (shift := self._log_shifts[at]) is None:
+            return self._target.values - self._trends[:, at]
+        return (self._target.values + shift) / self._trends[:, at]
 
 
 COMBINERS: dict[str, type[Combiner]] = {"classes": Vote, "numbers": WeightedMean}

@@ -167,7 +167,7 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
         floor, power = header.calibration
         _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)
     source = Source(ids, header.id_column, header.target, header.columns, reading)
-    geometry = Geometry(factors, axes, trend)
+    geometry = Geometry(factors, axes, (trend,) if trend else ())
     return Model(
         dataset, header.settings, source, geometry, complete, conformal, header.calibration
     )

@@ -87,7 +87,7 @@ class Model:
         if complete is None:
             imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
             complete = imputer.complete(dataset.values, threads)
-        fit = fit_geometry(dataset, complete, factors, settings.variant, settings.log_target)
+        fit = fit_geometry(dataset, complete, factors, [settings])
         if fit.complete is not complete:
             values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
             dataset = replace(dataset, features=fit.features, values=values)

@@ -34,9 +34,12 @@ class References:
         self._ks = np.array(ks)
         self._geometry, self._dataset = geometry, dataset
         self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
-        # Where nothing could be learned there is no trend, and nothing to adjust by.
-        has_trend = geometry.trend is not None
-        self._adjusted = [VARIANTS[each.variant].is_adjusted and has_trend for each in candidates]
+        # Each candidate's place among the trends. Where nothing could be learned there are none.
+        places = {trend.log_shift is not None: at for at, trend in enumerate(geometry.trends)}
+        self._adjusted_by = [
+            places.get(each.log_target) if VARIANTS[each.variant].is_adjusted else None
+            for each in candidates
+        ]
 
         name, space = candidates[0].distance, geometry.space(complete, dataset)
         self._sphere = Sphere(space, dataset, geometry, method.scale) if name == "cosine" else None
@@ -55,11 +58,8 @@ class References:
             unmerged=ks[-1] + 2 if method.ties == "first" else 0,
         )
         balanced = method.class_weight == "balanced"
-        trends, log_shift = (
-            self.trends(complete),
-            geometry.trend.log_shift if geometry.trend else None,
-        )
-        self.combiner = combiner(self.index, dataset.target, counted, trends, balanced, log_shift)
+        trends, log_shifts = self.trends(complete), [trend.log_shift for trend in geometry.trends]
+        self.combiner = combiner(self.index, dataset.target, counted, trends, balanced, log_shifts)
 
     @property
     def columns_of_axes(self) -> np.ndarray:
@@ -73,8 +73,9 @@ class References:
         return (self._sphere.project(space, True) if self._sphere else space).coordinates
 
     def trends(self, values: np.ndarray) -> np.ndarray | None:
-        trend = self._geometry.trend
-        return trend.strength * trend.of(values) if trend and any(self._adjusted) else None
+        """Return the trends' outputs side by side."""
+        outputs = [trend.strength * trend.of(values) for trend in self._geometry.trends]
+        return np.hstack(outputs) if outputs else None
 
     def empty_predictions(self, n_requests: int, detailed: bool) -> list[Predictions]:
         shape = (n_requests, len(self._ks))
@@ -103,7 +104,7 @@ class References:
         results: dict[int, Predictions] = {}
         for weighting in dict.fromkeys(self._weightings):
             mine = [at for at, other in enumerate(self._weightings) if other == weighting]
-            adjusted = [self._adjusted[at] for at in mine]
-            combined = self.combiner.combine(found, weighting, adjusted, detailed)
+            adjusted_by = [self._adjusted_by[at] for at in mine]
+            combined = self.combiner.combine(found, weighting, adjusted_by, detailed)
             results.update(zip(mine, combined, strict=True))
         return [results[at] for at in range(len(results))]

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -92,24 +92,27 @@ class SplitBySplit(Job):
         imputer = Imputer(training.values, training.is_category, factors, plan.method.impute_k)
         complete, imputed = (imputer.complete(rows, threads) for rows in (training.values, given))
 
-        # Families that differ only in their distance share what is learned.
-        fit = cache(partial(fit_geometry, training, complete, factors))
-
-        result = TaskResult(split.positions, {}, {})
+        result, learned = TaskResult(split.positions, {}, {}), None
         for family in self.families:
             candidates = self._candidates(family)
-            variant = max((each.variant for each in candidates), key=list(VARIANTS).index)
-            log_target = candidates[0].log_target
-            geometry, features, rows = fit(variant, log_target)
+            if VARIANTS[candidates[0].variant].is_learned:
+                # Families that differ only in their distance share what is learned.
+                fit = learned = learned or fit_geometry(
+                    training, complete, factors, plan.candidates
+                )
+            else:
+                fit = fit_geometry(training, complete, factors, candidates)
+            geometry, features, rows = fit
             queries = with_word_scores(given, imputed, features)
             if geometry.axes is None and candidates[0].distance == "hamming":
                 rows = with_unique_values_merged(np.vstack([rows, queries]))[: len(rows)]
             references = References(training, rows, geometry, candidates, plan.method, plan.ks)
             predictions = self._predict(references, queries, threads)
             result.by_candidate.update(zip(family, predictions, strict=True))
-            if geometry.trend:
-                alone = references.combiner.from_trend(geometry.trend.of(queries))
-                result.trends[LOG_TREND if log_target else TREND] = alone
+            for at, trend in enumerate(geometry.trends):
+                outputs = np.hstack([each.of(queries) for each in geometry.trends])
+                name = TREND if trend.log_shift is None else LOG_TREND
+                result.trends[name] = references.combiner.from_trend(outputs, at)
             del references  # Two indexes of a large table would double the peak of memory.
         return result
 
@@ -198,9 +201,9 @@ class AllSplitsAtOnce(Job):
 
 
 def make_jobs(setup: SweepSetup, detailed: bool) -> list[Job]:
-    families: dict[tuple[bool, str, bool], list[int]] = {}
+    families: dict[tuple[bool, str], list[int]] = {}
     for at, candidate in enumerate(setup.plan.candidates):
-        search = VARIANTS[candidate.variant].is_learned, candidate.distance, candidate.log_target
+        search = VARIANTS[candidate.variant].is_learned, candidate.distance
         families.setdefault(search, []).append(at)
     by_path: dict[type[Job], list[Family]] = {}
     for family in families.values():

@@ -126,8 +126,8 @@ def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> 
 
 
 def _target_scales(variant: str, log_target: bool | None, target: Target) -> list[bool]:
-    """Plain neighbors learn nothing from the target, so its scale is all one to them."""
-    if not VARIANTS[variant].is_learned:
+    """Only a trend can be one of ratios."""
+    if not VARIANTS[variant].is_adjusted:
         return [False]
     if log_target is not None:
         return [log_target]

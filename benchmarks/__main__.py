@@ -5,7 +5,7 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import accuracy, cluster, commands, estimators, growth, sweeps
+from benchmarks import accuracy, cluster, commands, estimators, growth, identifiers, raw, sweeps
 from benchmarks.measure import print_table
 from benchmarks.tables import Tables
 
@@ -13,6 +13,9 @@ SECTIONS = {
     "accuracy": accuracy.real_tables,
     "hard": accuracy.hard_tables,
     "forest": accuracy.against_one_forest,
+    "raw": raw.raw_files,
+    "unseen": raw.unseen_files,
+    "identifiers": identifiers.identifiers,
     "folds": sweeps.one_five_fold,
     "wide": sweeps.wide_rows,
     "sweep": sweeps.default_settings,

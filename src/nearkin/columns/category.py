@@ -34,7 +34,8 @@ def fit(column: Column) -> Encoded:
         description = count(len(names), "category", "categories")
     if column.stated is None and not column.numbers.is_word.any() and column.is_padded:
         column.notes.append(
-            f"Read {column.name} as codes with leading zeros. For numbers, {column.advice(Key.KEEP)}."
+            f"Read {column.name} as codes with leading zeros. "
+            f"For numbers, {column.advice(Key.KEEP)}."
         )
     features = [replace(first, missing=column.missing)]
     if (codes < 0).any():

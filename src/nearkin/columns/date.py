@@ -15,7 +15,6 @@ from nearkin.data.feature import ELAPSED, MISSING_TAG, TAG, DateFormat, Feature,
 from nearkin.files.numerals import MISSING_WORDS
 from nearkin.params.keys import Key
 
-DAY_OF_YEAR = "day of the year"
 TIME_OF_YEAR, WEEKDAY_PART, TIME_OF_DAY = "week of the year", "weekday", "time of day"
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _N_SAMPLED = 100
@@ -38,8 +37,6 @@ def fit(column: Column) -> Encoded | None:
         # The weekday of a month's first day means nothing.
         if np.ptp(known // _DAY % 7) and np.ptp(days - days.astype("datetime64[M]")):
             features.append(first.with_part(WEEKDAY_PART, _WEEKDAYS))
-            if np.ptp(known) > _SHORTEST_SEASONAL_SPAN:
-                features.append(first.with_part(DAY_OF_YEAR))
         if np.ptp(known % _DAY):
             features.append(first.with_part(TIME_OF_DAY))
     parts = listing(feature.part for feature in features)
@@ -102,8 +99,8 @@ def _format_of(column: Column) -> DateFormat | None:
     if is_stated and cells and not found:
         row = int(column.where(cells[0].__eq__).argmax())
         raise InputError(
-            f"{column.place(row)}: {quoted(cells[0])} is not a date in a format that fits the whole "
-            f"column. Write dates as 2024-12-31, or {column.advice(Key.DATE_FORMAT)}."
+            f"{column.place(row)}: {quoted(cells[0])} is not a date in a format that fits the "
+            f"whole column. Write dates as 2024-12-31, or {column.advice(Key.DATE_FORMAT)}."
         )
     return found
 
@@ -126,12 +123,9 @@ def _values(
 ) -> list[np.ndarray]:
     days = local // _DAY
     dates = np.nan_to_num(days).astype("datetime64[D]")
-    months = dates.astype("datetime64[M]")
     year_starts = dates.astype("datetime64[Y]").astype("datetime64[D]").astype(float)
     parts = {
         TIME_OF_YEAR: (days - year_starts) // 7 + 1,
-        DAY_OF_YEAR: 31 * (months.astype(int) % 12)
-        + (days - months.astype("datetime64[D]").astype(float)),
         WEEKDAY_PART: (days + 3) % 7,  # 1970 began on a Thursday.
         TIME_OF_DAY: local % _DAY / _HOUR,
         TAG: np.isnan(seconds) * 1.0,

@@ -59,7 +59,7 @@ def read_labels(column: Column, task: Task | None) -> tuple[Target, np.ndarray]:
 
 
 def label_numbers(column: Column) -> np.ndarray:
-    """Return a target's numbers. A word, or a second unit, cannot be set aside as a feature's is."""
+    """Return a target's numbers. A word or a second unit is an error here, unlike in a feature."""
     refuse_unusable(column)
     values, is_word, tags, tag_of_row, _ = column.numbers
     usual = tags[np.bincount(tag_of_row[~np.isnan(values)], minlength=1).argmax()]

@@ -32,7 +32,8 @@ def fit(column: Column, target: Target | None) -> Encoded | None:
         first = Feature(column.name, "text", tuple(sorted({"", *texts})), column.missing)
         features, description = [first], count(len(texts), "different text")
         column.notes.append(
-            f"Read {column.name} as text, whose words count. To leave it out, {column.advice(Key.DROP)}."
+            f"Read {column.name} as text, whose words count. "
+            f"To leave it out, {column.advice(Key.DROP)}."
         )
     elif has_phrases and column.stated is None:
         features, _, description = category.fit(column)

@@ -33,7 +33,7 @@ class Target(ABC):
 
     @cached_property
     def floor(self) -> float:
-        """The least prediction. A positive target stays positive, and a count stays at 0 or more."""
+        """The least prediction: above 0 for a positive target, and 0 for a count."""
         return -np.inf
 
     @cached_property

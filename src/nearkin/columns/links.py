@@ -93,8 +93,8 @@ def named_time(column: Column, encoded: Encoded | None) -> Link:
     if (is_missing := np.isnan(encoded.values[0])).any():
         row = int(is_missing.argmax())
         raise InputError(
-            f"{column.place(row)}: {quoted(column.cell(row))} is not a date or a number, so the row "
-            f"has no place in time. Correct it, or {Key.TIME.turn_off}."
+            f"{column.place(row)}: {quoted(column.cell(row))} is not a date or a number, so the "
+            f"row has no place in time. Correct it, or {Key.TIME.turn_off}."
         )
     return Link(column.name, dense_ranks(encoded.values[0]))
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression, ridge_regression
+from scipy.linalg import cho_factor, cho_solve
+from sklearn.linear_model import LogisticRegression
 
 from nearkin.geometry.categories import Category
 from nearkin.geometry.curves import Curve, Curves
@@ -60,12 +61,12 @@ def fit_trend(
     inputs -= centers
 
     outputs = sample.outputs(_MOST_SCORED_CLASSES)[rows]
-    penalty = _best_penalty(inputs, outputs - outputs.mean(axis=0), sample.folds[rows])
+    grams, products = _sums_by_fold(inputs, outputs - outputs.mean(axis=0), sample.folds[rows])
+    penalty = _best_penalty(grams, products)
     if sample.is_classes:
         slopes, intercepts = _logistic(inputs, labels, penalty, n_outputs)
     else:
-        slopes = ridge_regression(inputs, labels, penalty, solver="cholesky", check_input=False)
-        slopes = sample.unit * slopes[:, None]
+        slopes = sample.unit * _ridge(grams.sum(axis=0), inputs.T @ labels[:, None], penalty)
         intercepts = np.array([sample.center + sample.unit * labels.mean()])
 
     effects = [
@@ -122,22 +123,34 @@ def _logistic(
     return slopes, intercepts
 
 
-def _best_penalty(inputs: np.ndarray, outputs: np.ndarray, folds: np.ndarray) -> float:
+def _sums_by_fold(
+    inputs: np.ndarray, outputs: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each fold's X'X and X'y, which are all that a ridge regression needs."""
+    parts = [(inputs[folds == fold], outputs[folds == fold]) for fold in range(N_FOLDS)]
+    return np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
+
+
+def _ridge(gram: np.ndarray, products: np.ndarray, penalty: float) -> np.ndarray:
+    penalized = gram.copy()
+    penalized[np.diag_indices_from(gram)] += penalty
+    factor = cho_factor(penalized.T, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, products, check_finite=False)
+
+
+def _best_penalty(grams: np.ndarray, products: np.ndarray) -> float:
     """Return the ridge penalty that best predicts each fold from the others.
 
     A fixed penalty does as well on ordinary tables, but overfits wide or noisy ones.
     """
-    parts = [(inputs[folds == fold], outputs[folds == fold]) for fold in range(N_FOLDS)]
-    grams, products = np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
-    train_grams, train_products = grams.sum(axis=0) - grams, products.sum(axis=0) - products
+    training = list(zip(grams.sum(axis=0) - grams, products.sum(axis=0) - products, strict=True))
 
     @cache
     def error(at: int) -> float:
         """Return the folds' squared error, less a constant."""
         if not 0 <= at < len(_PENALTIES):
             return np.inf
-        penalized = train_grams + _PENALTIES[at] * np.eye(inputs.shape[1])
-        slopes = np.linalg.solve(penalized, train_products)
+        slopes = np.array([_ridge(*sums, _PENALTIES[at]) for sums in training])
         return float((slopes * (grams @ slopes - 2 * products)).sum())
 
     # The error has one valley, so walking down to it spares most of the solving.

@@ -2,10 +2,12 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -55,6 +57,23 @@ def test_the_python_examples_run(page):
     code = "".join(blocks(page, "python"))
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
     assert re.search(r"0\.9\d", printed)
+
+
+def test_the_tutorials_own_knn_gives_the_sweeps_scores(tmp_path, monkeypatch, capsys):
+    for folder in ("stages", "data/raw"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    shutil.copy(ROOT / "params.yaml", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    for stage in ("load", "split", "scale", "encode", "sweep"):
+        subprocess.run([sys.executable, "-m", f"stages.{stage}"], check=True)
+    scores = pd.read_csv("metrics/sweep.csv").query("k == 7")
+
+    [code] = blocks("docs/tutorial.md", "python")
+    for split in scores.split:
+        exec(code.replace("split, k = 0, 7", f"split, k = {split}, 7"), {})
+    printed = list(map(float, capsys.readouterr().out.split()))
+    assert len(printed) == 10
+    assert printed == pytest.approx(scores.accuracy.tolist(), abs=1e-12)
 
 
 def test_every_link_leads_somewhere():

@@ -175,11 +175,11 @@ def test_no_input_is_overwritten_and_a_late_fault_leaves_no_output(shop, tmp_pat
         assert "never overwritten" in result.stderr
     assert before == {path: path.read_bytes() for path in before}
 
-    (tmp_path / "long.csv").write_text("weight,colour\n" + "1.25,blue\n" * 600_000 + "oops,blue\n")
+    (tmp_path / "long.csv").write_text("weight,colour\n" + "1.25,blue\n" * 600_000 + "1e999,blue\n")
     result = nearkin(
         "predict", "--file", tmp_path / "long.csv", "--out", tmp_path / "out.csv", cwd=shop
     )
-    assert "row 600002, column weight: 'oops'" in result.stderr
+    assert "row 600002, column weight: '1e999'" in result.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["long.csv"]
 
 

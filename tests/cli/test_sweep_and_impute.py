@@ -57,11 +57,11 @@ def test_a_bad_sweep_exits_with_2_and_one_line(iris_path, options, sentence):
         ("Satellite.csv", "classes", 6435, 36, 0.89),
         ("Shuttle.csv", "Class", 58000, 9, 0.99),
         ("spam.csv", "type", 4601, 57, 0.88),
-        ("titanic_train.csv", "Survived", 891, 7, 0.77),
+        ("titanic_train.csv", "Survived", 891, 10, 0.77),
         ("winequality-red.csv", "quality", 1599, 11, 0.55),
         ("breast_cancer_kaggle_data.csv", "diagnosis", 569, 30, 0.95),
         ("adult.data", "15", 32561, 14, 0.82),
-        ("ecoli.data", "9", 336, 7, 0.83),
+        ("ecoli.data", "9", 336, 8, 0.83),
         ("pima_diabetes.csv", "Outcome", 768, 8, 0.71),
     ],
 )

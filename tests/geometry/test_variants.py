@@ -26,7 +26,7 @@ def mixed(task, n_rows=300, seed=0):
             "rooms": rng.integers(1, 5, n_rows),
             "debt": rng.lognormal(size=n_rows) * (rng.random(n_rows) < 0.3),
             "noise": rng.random(n_rows),
-            "town": [f"town {int(code)}" for code in rng.exponential(4, n_rows)],
+            "town": [f"town_{int(code)}" for code in rng.exponential(4, n_rows)],
             "garden": rng.choice(["no", "yes"], n_rows),
         }
     )

@@ -61,8 +61,8 @@ def test_rows_sorted_by_label_do_not_make_a_column_look_like_a_giveaway(healthy)
 
 def test_an_outlier_that_squeezes_a_column(healthy):
     X, y = healthy
-    X.loc[5, "b"] = 9999
-    assert about("b (9999, against", X, y)
+    X.loc[5, "b"] = 7250
+    assert about("b (7250, against", X, y)
     assert not about("outlier", X, y, scale="robust")
 
 

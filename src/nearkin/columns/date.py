@@ -97,9 +97,11 @@ def _format_of(column: Column) -> DateFormat | None:
             f"{column.advice(Key.DATE_FORMAT)}, as in {patterns}."
         ) from None
     if is_stated and cells and not found:
-        row = int(column.where(cells[0].__eq__).argmax())
+        strays = (cell for cell in cells if not date_formats.may_be_dates([cell], column.name))
+        cell = next(strays, cells[0])
+        row = int(column.where(cell.__eq__).argmax())
         raise InputError(
-            f"{column.place(row)}: {quoted(cells[0])} is not a date in a format that fits the "
+            f"{column.place(row)}: {quoted(cell)} is not a date in a format that fits the "
             f"whole column. Write dates as 2024-12-31, or {column.advice(Key.DATE_FORMAT)}."
         )
     return found

@@ -49,6 +49,9 @@ def find_subjects(
         sizes = np.bincount(groups)
         if len(sizes) < _FEWEST_IDS or not _repeats(sizes):
             continue
+        # Counts coincide now and then, but numbers that name something repeat as a rule.
+        if first.is_number and 2 * len(sizes) > len(groups):
+            continue
         share = part_between(groups, sizes, label_ranks)
         # Rows with the next number are alike too if it measures, and not if it names.
         if first.is_number and share:

@@ -12,6 +12,7 @@ from nearkin.geometry.curves import Curve, Curves
 from nearkin.geometry.pieces import Pieces
 from nearkin.geometry.sample import N_FOLDS, Sample
 from nearkin.geometry.trend import Trend
+from nearkin.splits.related import part_between
 
 _N_RAMPS = 3
 # Each category gets the first number of indicators, and those with more values share the second.
@@ -41,11 +42,8 @@ def fit_trend(
     bases = [_number_basis(pieces, is_log) for pieces in numbers if pieces.column in used]
     n_large = sum(len(category.present) > _FEWEST_INDICATORS for category in categories)
     n_indicators = _FEWEST_INDICATORS + _SPARE_INDICATORS // (max(n_large, 2) * n_outputs**2)
-    bases += [
-        _category_basis(category, n_indicators)
-        for category in categories
-        if category.column in used
-    ]
+    categories = [category for category in categories if category.column in used]
+    bases += [_category_basis(category, n_indicators) for category in categories]
     n_full = min(_MOST_FULL_COLUMNS, len(sample.values) // _ROWS_PER_FULL_COLUMN)
     full = set(ranked[:n_full])
     stretches = (shares / shares[sample.columns].mean()) ** _SHARE_POWER
@@ -74,7 +72,31 @@ def fit_trend(
         for basis, own_slopes in zip(bases, np.split(slopes, np.cumsum(widths)[:-1]), strict=True)
     ]
     intercepts = intercepts - centers @ slopes
-    return Trend(Curves.of(effects, n_outputs), intercepts, sample.is_classes, strength=1.0)
+    trend = Trend(Curves.of(effects, n_outputs), intercepts, sample.is_classes, strength=1.0)
+    for category in categories:
+        if not sample.is_classes and len(category.present) > n_indicators:
+            trend = _with_rarer_values(trend, sample, category, n_indicators)
+    return trend
+
+
+def _with_rarer_values(
+    trend: Trend, sample: Sample, category: Category, n_indicators: int
+) -> Trend:
+    """Give each value that has no indicator its rows' mean residual, shrunk by empirical Bayes.
+
+    Otherwise a neighbor that has an effect would be adjusted to a like row that has none.
+    """
+    is_rarer = ~np.isin(category.codes, _commonest(category, n_indicators))
+    rarer, groups, sizes = np.unique(
+        category.codes[is_rarer], return_inverse=True, return_counts=True
+    )
+    targets = sample.center + sample.unit * sample.labels[is_rarer]
+    residuals = targets - trend.of(sample.values[is_rarer])[:, 0]
+    if not (share := part_between(groups, sizes, residuals - residuals.mean(), 0.01)):
+        return trend
+    heights = np.zeros((len(category.present), 1))
+    heights[rarer, 0] = np.bincount(groups, residuals) / (sizes + (1 - share) / share)
+    return trend._replace(effects=trend.effects.plus(category.curve(heights)))
 
 
 def _number_basis(pieces: Pieces, is_log: bool) -> Curve:
@@ -99,9 +121,12 @@ def _number_basis(pieces: Pieces, is_log: bool) -> Curve:
 
 def _category_basis(category: Category, n_indicators: int) -> Curve:
     """Return an indicator of each of the commonest values. Of two, one implies the other."""
-    sizes = np.bincount(category.codes)
-    commonest = np.argsort(-sizes, kind="stable")[: n_indicators if len(sizes) > 2 else 1]
-    return category.curve(np.arange(len(sizes))[:, None] == commonest)
+    commonest = _commonest(category, n_indicators if len(category.present) > 2 else 1)
+    return category.curve(np.arange(len(category.present))[:, None] == commonest)
+
+
+def _commonest(category: Category, n_values: int) -> np.ndarray:
+    return np.argsort(-np.bincount(category.codes), kind="stable")[:n_values]
 
 
 def _logistic(

@@ -81,7 +81,7 @@ def test_every_link_leads_somewhere():
     assert links
     for page, link in links:
         name, _, anchor = link.partition("#")
-        target = page.parent / name
+        target = page.parent / name if name else page
         assert target.exists(), (page, link)
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)

@@ -194,6 +194,12 @@ def test_a_stated_format_settles_dates_that_read_two_ways(load_columns, rng, dat
     assert typed(table, "sold", cells[0])[0] == seconds[0]
 
 
+def test_a_new_date_in_another_format_is_refused_with_the_format_to_use(load_columns):
+    table = load_columns({"sold": pd.date_range("2023-01-01", periods=N_ROWS).strftime("%d/%m/%Y")})
+    with pytest.raises(InputError, match=r"'March 4, 2023' is not a date in .*%d/%m/%Y"):
+        typed(table, "sold", "March 4, 2023")
+
+
 @pytest.mark.parametrize(("year", "unit"), [(2199, "ns"), (9999, "us")])
 def test_a_far_date_in_parquet_is_read(tmp_path, rng, year, unit):
     days = [*pd.date_range("2019-01-01", periods=N_ROWS).to_pydatetime(), datetime(year, 12, 31)]

@@ -55,7 +55,9 @@ def fit(column: Column) -> Encoded | None:
 
 
 def read(column: Column, features: Sequence[Feature]) -> list[np.ndarray]:
-    return _values(*_moments(column, features[0]), features)
+    assert features[0].date_format
+    wanted = f" in the training rows' format ({features[0].date_format.pattern})"
+    return _values(*_moments(column, features[0], wanted), features)
 
 
 def wall_clock(column: Column, feature: Feature) -> np.ndarray:
@@ -107,8 +109,11 @@ def _format_of(column: Column) -> DateFormat | None:
     return found
 
 
-def _moments(column: Column, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's seconds, and those that its own clock showed."""
+def _moments(column: Column, feature: Feature, wanted: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's seconds, and those that its own clock showed.
+
+    `wanted` ends what is said of a cell that cannot be read.
+    """
     from nearkin.columns.date_reading import read_moments  # It imports pandas.
 
     assert feature.date_format
@@ -116,7 +121,8 @@ def _moments(column: Column, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
     seconds, offsets = (part[positions] for part in read_moments(cells, feature.date_format))
     is_filled = ~column.is_missing_text & ~column.where(lambda cell: cell.lower() in MISSING_WORDS)
     seconds[~is_filled] = np.nan
-    column.tolerate(is_filled & np.isnan(seconds), is_filled.sum(), f"a {feature.date_format.kind}")
+    fault = f"a {feature.date_format.kind}{wanted}"
+    column.tolerate(is_filled & np.isnan(seconds), is_filled.sum(), fault)
     return seconds, seconds + offsets
 
 

@@ -23,11 +23,13 @@ def comparable(text, without_digits):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/ranking.md", "docs/ranges.md"]
+    "page", ["README.md", "docs/tutorial.md", "docs/ranking.md", "docs/ranges.md", "docs/houses.md"]
 )
 def test_a_console_session_prints_what_the_page_shows(page, tmp_path):
     steps = re.findall(r"^\$ (.*)\n((?:[^$\n].*\n|\n)*)", "".join(blocks(page, "console")), re.M)
     assert len(steps) >= 2
+    if any("$NEARKIN_DATA" in command for command, _ in steps) and "NEARKIN_DATA" not in os.environ:
+        pytest.skip("NEARKIN_DATA names no folder of public tables")
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "COLUMNS": "200",

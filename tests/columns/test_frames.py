@@ -104,3 +104,12 @@ def test_imputing_leaves_dates_and_text_as_they_were(sales):
     filled = imputer.fit_transform(sales.assign(y=sales.y.mask(sales.index < 3)))
     pd.testing.assert_frame_equal(filled[["sold", "title"]], sales[["sold", "title"]])
     assert filled.y.between(sales.y.min(), sales.y.max()).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*is not a number")
+def test_the_imputer_keeps_words_and_units_as_they_were_written():
+    X = pd.DataFrame({"rain": ["T", "0.2", None, "0.4"], "price": ["$5", "¥6", "$7", "¥6"]})
+    filled = KNNImputer(3).set_output(transform="pandas").fit_transform(pd.concat([X] * 3))
+    assert filled.price.tolist() == X.price.tolist() * 3
+    assert filled.rain.tolist()[:2] == ["T", "0.2"]
+    assert 0.2 <= filled.rain.iloc[2] <= 0.4

@@ -225,3 +225,17 @@ def test_free_text_is_a_feature_and_the_note_says_how_to_drop_it(load_columns, r
     assert feature(table, "car (first word)") == [make.lower() for make in makes]
     assert "car (words)" in [each.name for each in table.features]
     assert note(table, "Read car as text", "load.drop")
+
+
+def test_one_word_among_numbered_classes_is_an_error_but_a_common_one_is_a_class(load):
+    rows = "x,y\n" + "".join(f"{n / 7},{n % 2}\n" for n in range(30))
+    with pytest.raises(InputError, match="row 32, column y: 'oops'"):
+        load(rows + "0.5,oops\n", target="y")
+    assert len(load(rows + "0.5,many\n" * 4, target="y").target.names) == 3
+
+
+def test_a_column_named_date_that_no_format_reads_is_refused(load):
+    cells = [f"{13 + n}.03.2021" if n % 2 else f"{13 + n}/04/21" for n in range(16)]
+    rows = "".join(f"{cell},{n / 7},{n % 2}\n" for n, cell in enumerate(cells))
+    with pytest.raises(InputError, match=r"load\.date_format"):
+        load("date,x,y\n" + rows, target="y")

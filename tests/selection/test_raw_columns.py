@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsRegressor
 
 from nearkin import KNNClassifier, KNNRegressor, KNNRegressorCV, sweep_k
+from nearkin.base.errors import InputError
 from nearkin.cli.sweep import run_sweep
 from nearkin.params.keys import Key
 
@@ -190,3 +191,24 @@ def test_relative_scores_are_scikit_learns(rng, score, scorer):
     ]
     sweep = sweep_k(X, y, k=4, splits=folds, scale="none", score=score)
     np.testing.assert_allclose(sweep.scores[score], expected)
+
+
+def test_a_word_is_found_beside_a_number_that_matters_far_more():
+    rng = np.random.default_rng(0)
+    words = rng.choice([f"w{n}" for n in range(60)], (500, 3))
+    is_turbo, power = rng.random(500) < 0.5, rng.uniform(0, 100, 500)
+    titles = [
+        " ".join([*row, "turbo"][: 3 + own]) for row, own in zip(words, is_turbo, strict=True)
+    ]
+    X, y = pd.DataFrame({"title": titles, "power": power}), power + 3 * is_turbo
+    model = KNNRegressor(20, variant="adjusted").fit(X[:300], y[:300])
+    # Without the word, every row would be 1.5 out.
+    assert abs(model.predict(X[300:]) - y[300:]).mean() < 0.5
+
+
+def test_a_log_target_is_refused_where_no_variant_has_a_trend():
+    X = np.random.default_rng(0).random((40, 2))
+    with pytest.raises(InputError, match="log_target is true, which only the adjusted"):
+        sweep_k(X, X[:, 0] + 1, log_target=True, variant="plain")
+    with pytest.raises(InputError, match="log_target is true, which only the adjusted"):
+        KNNRegressor(variant="learned", log_target=True).fit(X, X[:, 0] + 1)

@@ -83,7 +83,6 @@ def _write(
 
 def _batches(model: Model, path: Path, settings: Settings) -> Iterator[tuple["Sheet", np.ndarray]]:
     """Yield the file a part at a time, each with its features' values."""
-    pass
     from nearkin.columns.match import new_rows
 
     given = params_from(settings).load

@@ -34,10 +34,11 @@ def fit(column: Column) -> Encoded | None:
         days = (known // _DAY).astype("datetime64[D]")
         if np.ptp(known) > _SHORTEST_SEASONAL_SPAN:
             features.append(first.with_part(TIME_OF_YEAR))
-        # The weekday of a month's first day means nothing.
-        if np.ptp(known // _DAY % 7) and np.ptp(days - days.astype("datetime64[M]")):
+        # The weekday of a month's first day means nothing, nor does that of a fraction of a year.
+        names_days = date_format.pattern != "decimal years"
+        if names_days and np.ptp(known // _DAY % 7) and np.ptp(days - days.astype("datetime64[M]")):
             features.append(first.with_part(WEEKDAY_PART, _WEEKDAYS))
-        if np.ptp(known % _DAY):
+        if names_days and np.ptp(known % _DAY):
             features.append(first.with_part(TIME_OF_DAY))
     parts = listing(feature.part for feature in features)
     if len(known) < len(local):
@@ -98,7 +99,10 @@ def _format_of(column: Column) -> DateFormat | None:
             f"{column.place(row)}: {doubt} Write dates as 2024-12-31, or "
             f"{column.advice(Key.DATE_FORMAT)}, as in {patterns}."
         ) from None
-    if is_stated and cells and not found:
+    is_surely_dates = is_stated or (
+        date_formats.is_named_as_date(column.name) and not holds_numbers(column)
+    )
+    if is_surely_dates and cells and not found:
         strays = (cell for cell in cells if not date_formats.may_be_dates([cell], column.name))
         cell = next(strays, cells[0])
         row = int(column.where(cell.__eq__).argmax())

@@ -114,6 +114,10 @@ def may_be_dates(sample: Sequence[str], name: str) -> bool:
     return bool(sample and _candidates(sample, [cell.lower() for cell in sample], name, False))
 
 
+def is_named_as_date(name: str) -> bool:
+    return bool(re.search(_DATE_NAME, name))
+
+
 def reads_most(cells: Sequence[str], format: DateFormat) -> bool:
     return bool(cells) and np.isfinite(read_exactly(cells, format).seconds).mean() >= _MIN_READ
 
@@ -144,7 +148,7 @@ def _candidates(
     cells: Sequence[str], sample: list[str], name: str, declared: bool
 ) -> list[DateFormat]:
     """Return the formats worth trying. This imports no pandas, which is slower than most loads."""
-    is_dated = declared or bool(re.search(_DATE_NAME, name))
+    is_dated = declared or is_named_as_date(name)
     numbers = [cell for cell in sample if re.fullmatch(NUMBER, cell)]
     if 2 * len(numbers) > len(sample):
         patterns: Sequence[str] = ()

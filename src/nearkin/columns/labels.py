@@ -40,6 +40,9 @@ def read_labels(column: Column, task: Task | None) -> tuple[Target, np.ndarray]:
     is_guessed = task is None and holds_numbers(column)
     if is_guessed:
         task = task_of(values[np.isfinite(values)])
+        # A word that many rows have may be one more class, but not one that comes once.
+        if np.count_nonzero(column.numbers.is_word) == 1:
+            label_numbers(column)
     if task == "numbers":
         target, is_labeled = _numbers(column)
     else:

@@ -37,7 +37,7 @@ from nearkin.splits.copies import copies_link
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
-_NOT_PLAIN = "of use only to the learned variants"
+_NOT_PLAIN = "neither a number nor a category that varies"
 
 
 def load_table(params: LoadParams, split: SplitParams | None = None, learns: bool = True) -> Table:

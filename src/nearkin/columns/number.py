@@ -49,7 +49,7 @@ def fit(column: Column) -> Encoded | None:
     features = [Feature(column.name, missing=column.missing, unit=unit)]
     description = f"from {low:g} to {high:g}"
     if named := [each for each in units if each not in ("", "%")]:
-        description += f" {listing(named)}"
+        description += f", with {listing(named)}"
         column.notes.append(
             f"Read {column.name} as numbers, with {listing(map(quoted, named))} beside them. "
             f"If it holds categories, {column.advice(Key.CATEGORICAL)}."
@@ -57,8 +57,8 @@ def fit(column: Column) -> Encoded | None:
     if is_word.any():
         row = int(is_word.argmax())
         column.notes.append(
-            f"{column.place(row)}: {quoted(column.cell(row))} is a word among numbers. Such cells "
-            f"({count(int(is_word.sum()), 'row')}) have no value, but the word itself counts. "
+            f"{column.place(row)}: {quoted(column.cell(row))} is a word among numbers. Where there "
+            f"is one ({count(int(is_word.sum()), 'row')}), the word counts in place of a number. "
             f"If the column holds categories, {column.advice(Key.CATEGORICAL)}."
         )
     names, positions = _tags(column, values, unit)

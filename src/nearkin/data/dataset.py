@@ -47,6 +47,10 @@ class Dataset:
                 "The plain variant uses only numbers and categories, and this table has none. "
                 "Use the learned or the adjusted variant."
             )
+        if log_target and not VARIANTS[variant].is_adjusted:
+            raise SettingError(
+                Key.LOG_TARGET, "is true, which only the adjusted variant can use. Choose that one."
+            )
         if log_target and self.target.log_shift is None:
             raise SettingError(
                 Key.LOG_TARGET, "is true, but only numbers from 0 up have a log. Remove it."

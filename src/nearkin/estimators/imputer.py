@@ -10,7 +10,7 @@ from sklearn import get_config
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from nearkin.base.errors import listing
-from nearkin.columns.frames import Rows, as_rows, encode_rows, fit_rows, frame_names
+from nearkin.columns.frames import FrameColumn, Rows, as_rows, encode_rows, fit_rows, frame_names
 from nearkin.data.feature import category_mask, plain_mask
 from nearkin.estimators.base import TableEstimator
 from nearkin.geometry.scale import fit_scaler
@@ -104,9 +104,13 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
             filled = np.hstack([filled, np.isnan(values[:, self._indicated])])
         # A float would lose the last digits of a long whole number.
         is_long = np.asarray((abs(values) > 2**53).any(axis=0) & isinstance(rows, pd.DataFrame))
-        if not self._originals and self._is_plain.all() and not is_long.any():
+        worded = self._words_among_numbers(rows)
+        if not self._originals and self._is_plain.all() and not is_long.any() and not worded:
             return filled
         given, result = pd.DataFrame(rows), pd.DataFrame(filled)
+        for j, is_word in worded.items():
+            is_empty = np.isnan(values[:, j]) & ~is_word
+            result[j] = np.where(is_empty, filled[:, j], given.iloc[:, j].to_numpy(object))
         for j in np.flatnonzero(is_long | ~self._is_plain).tolist():
             column = given.iloc[:, j].reset_index(drop=True)
             if is_long[j] and column.isna().any():
@@ -130,6 +134,17 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
         return np.append(
             names, np.array([f"missingindicator_{names[j]}" for j in self._indicated], object)
         )
+
+    def _words_among_numbers(self, rows: Rows) -> dict[int, np.ndarray]:
+        """Mark the words in each column of numbers that has words or units, which must be kept."""
+        worded = {}
+        for j, (name, (feature,)) in enumerate(self._columns.items()):
+            is_text = isinstance(rows, pd.DataFrame) and rows.dtypes.iloc[j].kind == "O"
+            if is_text and feature.kind == "number":
+                numbers = FrameColumn(name=name, series=pd.DataFrame(rows).iloc[:, j]).numbers
+                if any(numbers.tags):
+                    worded[j] = numbers.is_word
+        return worded
 
     def _with_nans(self, rows: Rows) -> Rows:
         if pd.isna(self.missing_values):

@@ -21,8 +21,8 @@ class Regressor(RegressorMixin, NeighborsEstimator):  # type: ignore[misc]
 class KNNRegressor(Regressor):
     """An exact k-nearest-neighbors regressor: the weighted mean of the nearest rows' targets.
 
-    Its parameters are those of `KNNClassifier`, without `class_weight`. With `log_target`, a
-    learned variant learns from the log of the target, and neighbors are adjusted by ratios.
+    Its parameters are those of `KNNClassifier`, without `class_weight`. With `log_target`, the
+    adjusted variant fits its trend to the log of the target, and so adjusts neighbors by ratios.
     """
 
     def __init__(

@@ -15,6 +15,7 @@ from nearkin.geometry.sample import Sample
 
 _MOST_TERMS = 10_000
 _PENALTY = 0.3
+_ROWS_PER_NUMBER = 10  # With fewer, a line would fit the words' effect too, by chance.
 
 
 def fit_words(
@@ -37,8 +38,7 @@ def fit_words(
         except ValueError:  # No term occurs twice.
             continue
         terms = vectorizer.get_feature_names_out().tolist()
-        for at, output in zip(scored, sample.outputs(len(scored)).T, strict=False):
-            output = output - output.mean()
+        for at, output in zip(scored, _residuals(sample, len(scored)).T, strict=False):
             pairs = zip(vectorizer.idf_.tolist(), _ridge(vectors, output).tolist(), strict=True)
             features[at] = replace(features[at], terms=dict(zip(terms, pairs, strict=True)))
             for fold in np.unique(sample.folds) if np.ptp(sample.folds) else ():
@@ -48,6 +48,20 @@ def fit_words(
     others = np.setdiff1d(np.arange(len(complete)), sample.rows)
     complete[others] = with_word_scores(dataset.values[others], complete[others], features)
     return tuple(features), complete
+
+
+def _residuals(sample: Sample, most_classes: int) -> np.ndarray:
+    """Return what a line through the numbers leaves of the target.
+
+    The words would otherwise take the numbers' effects for noise, and learn their own poorly.
+    """
+    outputs = sample.outputs(most_classes)
+    outputs = outputs - outputs.mean(axis=0)
+    numbers = sample.values[:, sample.columns[~sample.is_category[sample.columns]]]
+    if not 0 < numbers.shape[1] < len(numbers) / _ROWS_PER_NUMBER:
+        return outputs
+    z_scores = (numbers - numbers.mean(axis=0)) / numbers.std(axis=0)
+    return outputs - z_scores @ np.linalg.lstsq(z_scores, outputs)[0]
 
 
 def _ridge(vectors: Any, output: np.ndarray) -> np.ndarray:

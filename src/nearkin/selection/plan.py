@@ -94,7 +94,7 @@ def make_plan(
             log_target=log_target,
         )
         for variant in dict.fromkeys(variants)
-        for log_target in _target_scales(variant, sweep.log_target, dataset.target)
+        for log_target in _target_scales(variant, variants, sweep.log_target, dataset.target)
         for distance in dict.fromkeys(distances or [VARIANTS[variant].distance])
         for weights in dict.fromkeys(sweep.weights or [VARIANTS[variant].weights])
     ]
@@ -125,10 +125,12 @@ def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> 
     )
 
 
-def _target_scales(variant: str, log_target: bool | None, target: Target) -> list[bool]:
-    """Only a trend can be one of ratios."""
+def _target_scales(
+    variant: str, variants: Iterable[str], log_target: bool | None, target: Target
+) -> list[bool]:
+    """Only a trend can be one of ratios. Asking for one where no variant has a trend is refused."""
     if not VARIANTS[variant].is_adjusted:
-        return [False]
+        return [bool(log_target) and not any(VARIANTS[name].is_adjusted for name in variants)]
     if log_target is not None:
         return [log_target]
     return [False, True] if target.is_skewed else [False]

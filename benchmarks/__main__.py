@@ -27,6 +27,7 @@ SECTIONS = {
     "commands": commands.start_up,
     "million": commands.million_rows,
     "growth": growth.tenfold,
+    "published": growth.tenfold_published,
     "cluster": cluster.two_workers,
 }
 

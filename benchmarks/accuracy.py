@@ -17,7 +17,7 @@ from sklearn.preprocessing import StandardScaler
 import nearkin
 from benchmarks.measure import Row, duration, seconds, times
 from benchmarks.real import DEVELOPMENT, HELD_OUT, Problem, real_problems
-from benchmarks.tables import Tables, mnist, with_gaps
+from benchmarks.tables import Tables, mnist, with_missing
 
 # Added to error rates before dividing, so that a table with almost no errors does not swing a mean.
 _FLOOR = 0.005
@@ -149,7 +149,7 @@ def _hard_problems(tables: Tables) -> Iterator[Problem]:
     X, y = mnist()
     yield Problem("MNIST", "classes", pd.DataFrame(X), y)
     if found := tables.public("Satellite"):
-        X = pd.DataFrame(with_gaps(found[0].to_numpy(float), 1 / 3))
+        X = pd.DataFrame(with_missing(found[0].to_numpy(float), 1 / 3))
         yield Problem("Satellite, a third missing", "classes", X, found[1])
 
     rng = np.random.default_rng(0)

@@ -11,20 +11,20 @@ from sklearn.preprocessing import minmax_scale
 
 import nearkin
 from benchmarks.measure import Row, duration, megabytes, peak_bytes, seconds, times
-from benchmarks.tables import Tables, gaussian, with_gaps
+from benchmarks.tables import Tables, gaussian, with_missing
 from tests import reference
 
 _N_QUERIES = 10_000
 
 
 def imputer(tables: Tables) -> Iterator[Row]:
-    """KNNImputer.fit_transform with 10% gaps, or 4% in the wide table."""
+    """KNNImputer.fit_transform with 10% missing values, or 4% in the wide table."""
     inputs = {
-        "Gaussian, 20,000 x 10": with_gaps(gaussian(20_000, 10)[0]),
-        "Gaussian, 150 x 2,500": with_gaps(gaussian(150, 2500)[0], 0.04),
+        "Gaussian, 20,000 x 10": with_missing(gaussian(20_000, 10)[0]),
+        "Gaussian, 150 x 2,500": with_missing(gaussian(150, 2500)[0], 0.04),
     }
     if satellite := tables.public("Satellite"):
-        inputs["Satellite"] = with_gaps(satellite[0].to_numpy(float))
+        inputs["Satellite"] = with_missing(satellite[0].to_numpy(float))
     for name, X in inputs.items():
         ours, peer = (partial(kind().fit_transform, X) for kind in (nearkin.KNNImputer, KNNImputer))
         np.testing.assert_allclose(ours()[:3], reference.impute(X, X[:3]), atol=1e-12)

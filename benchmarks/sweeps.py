@@ -98,7 +98,7 @@ def other_settings(tables: Tables) -> Iterator[Row]:
 
 
 def special_tables(tables: Tables) -> Iterator[Row]:
-    """Small tables, mixed columns with gaps, and a few rows repeated many times."""
+    """Small tables, mixed columns with missing values, and a few rows repeated many times."""
     for name, load in (("Iris", load_iris), ("wine", load_wine)):
         X, y = load(return_X_y=True)
         yield {"Table": name, **_race(X, y, draw_pairs(y, 10), Work(), whole=True)[0]}

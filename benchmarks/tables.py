@@ -46,7 +46,7 @@ def mnist() -> tuple[np.ndarray, np.ndarray]:
     return np.ascontiguousarray(X, float), y
 
 
-def with_gaps(X: np.ndarray, share: float = 0.1) -> np.ndarray:
+def with_missing(X: np.ndarray, share: float = 0.1) -> np.ndarray:
     return np.where(np.random.default_rng(0).random(X.shape) < share, np.nan, X)
 
 
@@ -88,3 +88,21 @@ class Tables:
 
     def wanted(self, name: str) -> bool:
         return not self.only or name.startswith(tuple(self.only))
+
+
+def write_sales(path: Path, n_rows: int) -> Path:
+    """Write generated sales with a column of each kind: a date, a unit, a postcode and a text."""
+    rng = np.random.default_rng(0)
+    minutes, area = np.sort(rng.integers(0, 1_500_000, n_rows)), rng.uniform(30, 200, n_rows)
+    postcodes, words = rng.integers(0, 80, n_rows), rng.integers(0, 300, (n_rows, 5))
+    effects = rng.normal(0, 0.3, 80)[postcodes] + rng.normal(0, 0.05, 300)[words].sum(axis=1)
+    sold = pd.Timestamp("2021-01-01") + pd.to_timedelta(minutes, "min")
+    columns = {
+        "sold": sold.strftime("%d/%m/%Y %H:%M"),
+        "area": [f"{each:.1f} m2" for each in area],
+        "postcode": 10_000 + postcodes,
+        "listing": [" ".join(f"word{word}" for word in row) for row in words],
+        "price": (3000 * area * np.exp(effects + rng.normal(0, 0.1, n_rows))).round(),
+    }
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return path

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from nearkin.base.errors import InputError
 from nearkin.cli.template import params_file
 from nearkin.params.file import parse_params, read_params
+from nearkin.params.keys import Key
 from nearkin.params.sections import Params
 from nearkin.params.validate import validated
 
@@ -107,3 +108,9 @@ def test_any_value_is_accepted_or_refused_by_its_key(place, value):
         assert f"{section}.{key}" in str(error)
     else:
         assert Params.model_validate(params.model_dump()) == params
+
+
+def test_every_alias_names_a_param():
+    sections = Params(load=read_params(SHIPPED).load).model_dump()
+    params = {f"{section}.{name}" for section, values in sections.items() for name in values}
+    assert {key.path for key in Key} - params == {Key.K.path}

@@ -231,7 +231,7 @@ def test_one_word_among_numbered_classes_is_an_error_but_a_common_one_is_a_class
     rows = "x,y\n" + "".join(f"{n / 7},{n % 2}\n" for n in range(30))
     with pytest.raises(InputError, match="row 32, column y: 'oops'"):
         load(rows + "0.5,oops\n", target="y")
-    assert len(load(rows + "0.5,many\n" * 4, target="y").target.names) == 3
+    assert len(load(rows + "0.5,many\n" * 4, target="y").labels.names) == 3
 
 
 def test_a_column_named_date_that_no_format_reads_is_refused(load):

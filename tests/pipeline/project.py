@@ -140,13 +140,13 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def write_table(path, n_rows, n_columns=4, gaps=0.0):
+def write_table(path, n_rows, n_columns=4, missing=0.0):
     """Write measurements with three overlapping classes, in a column named kind."""
     rng = np.random.default_rng(0)
     labels = np.arange(n_rows) % 3
     rng.shuffle(labels)
     values = (rng.normal(size=(n_rows, n_columns)) + labels[:, None] / 2).round(2).astype(str)
-    values[rng.random(values.shape) < gaps] = ""
+    values[rng.random(values.shape) < missing] = ""
     header = [*(f"x{column}" for column in range(n_columns)), "kind"]
     rows = np.column_stack([values, np.array(["ash", "elm", "oak"])[labels]]).tolist()
     path.write_text("".join(",".join(row) + "\n" for row in [header, *rows]))

@@ -106,7 +106,7 @@ def test_a_cluster_gives_the_local_bytes(cluster, shell, clone):
     with used(cluster) as address:
         assert shell.run("python", "-c", SWEEP_K, address) == shell.run("python", "-c", SWEEP_K, "")
 
-    write_table(clone / "table.csv", 1000, gaps=0.05)
+    write_table(clone / "table.csv", 1000, missing=0.05)
     clone.set({"load.path": "table.csv", "load.target": "kind", "load.drop": []})
     clone.repro("sweep")
     expected = clone.outputs()

@@ -107,7 +107,7 @@ def test_a_wrong_target_leaves_no_folder(shell):
 def test_results_of_two_builds_are_never_mixed(shell, clone):
     shell.run("nearkin", "init", "demo")
     demo = shell.at(shell / "demo")
-    assert demo.repro("split") == {"load", "scale", "encode", "split"}
+    assert demo.repro("split") == {"load", "split"}
     with (clone / "src/nearkin/base/errors.py").open("a") as file:
         file.write("# Another build, with the same version number.\n")
     newer = demo.with_env(PYTHONPATH=clone / "src")

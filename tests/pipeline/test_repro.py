@@ -100,6 +100,25 @@ def test_another_score_and_rule_rerun_no_search(clone):
     assert clone.json("metrics/summary.json")["best_k"] > before
 
 
+def test_another_scaling_reruns_neither_the_codes_nor_the_splits(clone):
+    clone.set({"scale.method": "standard"})
+    assert clone.repro("sweep") == {"scale", "sweep"}
+
+
+def test_the_sweep_and_the_model_use_the_range_that_the_scale_stage_computes(clone):
+    unscaled = clone.copy(clone.path.with_name("unscaled"))
+    unscaled.set({"scale.method": "none"})
+    clone.edit("stages/scale.py", "= maximum - minimum", "= 0 * maximum + 1")
+    before = (clone / "metrics/sweep.csv").read_text()
+    answers = []
+    for project in (clone, unscaled):
+        project.repro("evaluate")
+        reasons = project.run("nearkin", "predict", 6, 3, 5, 1.5, "--explain")
+        answers.append(((project / "metrics/sweep.csv").read_text(), reasons))
+    assert answers[0] == answers[1]
+    assert answers[0][0] != before
+
+
 def test_an_experiment_sets_k_max(clone):
     assert stages_run(clone.run("dvc", "exp", "run", "-S", "sweep.k_max=30")) == FROM_SWEEP
     assert swept_ks(clone) == list(range(1, 31))
@@ -125,7 +144,8 @@ def test_editing_a_helper_reruns_the_sweep_with_new_machine_code(clone):
     # This file holds no kernel, so numba alone would go on using the cached callers.
     clone.edit("src/nearkin/neighbors/distance.py", "= abs(a - b)", "= abs(a + b)")
     before = (clone / "metrics/sweep.csv").read_text()
-    assert clone.repro("sweep") == {"split", "sweep"}
+    # The load stage hashes rows with a kernel, to find copies.
+    assert clone.repro("sweep") == {"load", "split", "sweep"}
     assert (clone / "metrics/sweep.csv").read_text() != before
 
 
@@ -152,7 +172,7 @@ def test_params_edited_before_their_stage_are_locked_with_their_own_results(clon
             file.write(text.replace("k_max: 15", "k_max: 6"))
     """
     clone.set({"split.seed": 1})
-    assert clone.hooked(editing, "split").repro("sweep") == {"split", "sweep"}
+    assert clone.hooked(editing, "split").repro("sweep") == {"split", "scale", "sweep"}
     assert swept_ks(clone) == list(range(1, 7))
     assert clone.yaml("dvc.lock")["stages"]["sweep"]["params"]["params.yaml"]["sweep"]["k_max"] == 6
 

@@ -41,7 +41,7 @@ def read_labels(column: Column, task: Task | None) -> tuple[Target, np.ndarray]:
     if is_guessed:
         task = task_of(values[np.isfinite(values)])
         # A word that many rows have may be one more class, but not one that comes once.
-        if np.count_nonzero(column.numbers.is_word) == 1:
+        if np.count_nonzero(column.numbers.is_word) == 1 and np.nanmin(values) < np.nanmax(values):
             label_numbers(column)
     if task == "numbers":
         target, is_labeled = _numbers(column)

@@ -168,12 +168,22 @@ def _difference(model: Model, found: Explanation, name: str) -> str:
         return f"{name} ({display_value(value, feature).strip('()') or 'a plain value'})"
     if feature.part:
         return f"{name} ({feature.part} {_cell(value, feature, False)})"
-    is_code = model.geometry.trend and (model.geometry.trend.effects.columns == chief).sum() > 1
-    if is_code or not feature.is_number:
+    if not feature.is_number or _acts_as_code(model, chief):
         share = found.weights @ (theirs == value)
         likeness = f"as for {share_text(share)} of them" if share else "unlike theirs"
         return f"{name} is {_cell(value, feature, False)}, {likeness}"
     return f"{name} is {amount(abs(apart), 2)} {'above' if apart > 0 else 'below'} theirs"
+
+
+def _acts_as_code(model: Model, feature: int) -> bool:
+    """Tell a postcode, whose values' own effects outweigh its curve, from an area."""
+    assert model.geometry.trend
+    effects = model.geometry.trend.effects
+    spans = [
+        np.ptp(effects.heights[effects.starts[at] : effects.starts[at + 1]])
+        for at in np.flatnonzero(effects.columns == feature)
+    ]
+    return len(spans) > 1 and max(spans[1:]) > spans[0]
 
 
 def _cell(value: float, feature: Feature, is_imputed: bool) -> str:

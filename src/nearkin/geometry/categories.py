@@ -16,6 +16,7 @@ _MOST_ENCODED_CLASSES = 3  # each one costs an axis
 class Category(NamedTuple):
     column: int
     present: np.ndarray  # the codes that occur, ascending
+    knots: np.ndarray  # those codes, and the whole numbers on either side of each
     codes: np.ndarray  # (n_rows,): positions in `present`
     # Each (N_FOLDS + 1, len(present)): the means without each fold, and then those of all rows,
     # scaled to lie within 0.5 of 0. A mean that included a row's own label would leak it.
@@ -27,16 +28,12 @@ class Category(NamedTuple):
         spread[np.searchsorted(self.knots, self.present)] = heights
         return Curve(self.column, self.knots, spread)
 
-    @property
-    def knots(self) -> np.ndarray:
-        """The codes that occur, and the whole numbers on either side of each."""
-        return np.unique(self.present + np.array([[-1.0], [0], [1]]))
-
 
 def describe_category(sample: Sample, column: int) -> Category:
     present, codes = np.unique(sample.values[:, column].round(), return_inverse=True)
+    knots = np.unique(present + np.array([[-1.0], [0], [1]]))
     if len(present) < 3:  # Being the same or not says all there is to say of two.
-        return Category(column, present, codes, [])
+        return Category(column, present, knots, codes, [])
 
     def sums_by_category(weights: np.ndarray) -> np.ndarray:
         cells = sample.folds * len(present) + codes
@@ -52,4 +49,4 @@ def describe_category(sample: Sample, column: int) -> Category:
         means = (sums - sizes * overall) / (sizes + _PRIOR_ROWS)
         if np.ptp(means[-1]) > 1e-9:
             encodings.append(means / (2 * abs(means).max()))
-    return Category(column, present, codes, encodings)
+    return Category(column, present, knots, codes, encodings)

@@ -17,7 +17,8 @@ class Curve(NamedTuple):
 
     def at(self, values: np.ndarray) -> np.ndarray:
         """Return the heights (n_rows, n_outputs) at complete rows."""
-        return Curves.of([self], self.heights.shape[1]).each(values)[:, 0]
+        starts, heights = np.array([0, len(self.knots)]), np.ascontiguousarray(self.heights)
+        return Curves(np.array([self.column]), starts, self.knots, heights).each(values)[:, 0]
 
 
 class Curves(NamedTuple):

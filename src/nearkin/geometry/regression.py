@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dposv
 from sklearn.linear_model import LogisticRegression
 
 from nearkin.geometry.categories import Category
@@ -16,7 +16,7 @@ from nearkin.splits.related import part_between
 
 _N_RAMPS = 3
 # Each category gets the first number of indicators, and those with more values share the second.
-_FEWEST_INDICATORS, _SPARE_INDICATORS = 12, 256
+_FEWEST_INDICATORS, _SPARE_INDICATORS = 12, 128
 # An input is stretched, and so penalized less, by this power of its column's share of the distance.
 _SHARE_POWER = 0.4
 # These bound the time on wide and large tables. The columns with the largest shares get their
@@ -157,10 +157,11 @@ def _sums_by_fold(
 
 
 def _ridge(gram: np.ndarray, products: np.ndarray, penalty: float) -> np.ndarray:
+    """Solve by Cholesky. SciPy's checks would take longer than LAPACK does on a narrow table."""
     penalized = gram.copy()
-    penalized[np.diag_indices_from(gram)] += penalty
-    factor = cho_factor(penalized.T, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, products, check_finite=False)
+    penalized.flat[:: len(gram) + 1] += penalty
+    _, slopes, _ = dposv(penalized.T, products, lower=True, overwrite_a=True)
+    return slopes
 
 
 def _best_penalty(grams: np.ndarray, products: np.ndarray) -> float:

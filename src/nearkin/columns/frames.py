@@ -84,7 +84,7 @@ class FrameColumn(Column):
         """A number that is not text has no decimal mark to be read by."""
         if self.series.dtype.kind in "fiub":
             return self.series.to_numpy(float, na_value=np.nan)
-        if self.series.dtype != object:
+        if self.series.dtype != object or pd.api.types.infer_dtype(self.series) == "string":
             return np.full(len(self.series), np.nan)
         cells = self.series.tolist()
         return np.array(

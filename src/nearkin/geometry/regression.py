@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 from scipy.linalg.lapack import dposv
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from nearkin.geometry.categories import Category
@@ -140,9 +141,10 @@ def _logistic(
         return slopes, intercepts
     # Ridge's penalty is quick to choose, and this one follows its square root.
     inverse_penalty = (1.5 / ridge_penalty) ** 0.5
-    solver = "newton-cholesky" if inputs.shape[1] * len(present) < 400 else "lbfgs"
+    solver = "newton-cholesky" if inputs.shape[1] * len(present) < 100 else "lbfgs"
     model = LogisticRegression(C=inverse_penalty, solver=solver, tol=1e-3, max_iter=50)
-    model.fit(inputs, labels)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        model.fit(inputs, labels)
     fitted = present[-len(model.coef_) :]  # Of two classes, only the second has coefficients.
     slopes[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
     return slopes, intercepts

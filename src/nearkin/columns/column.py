@@ -23,8 +23,8 @@ from nearkin.files.numerals import (
 from nearkin.params.keys import Key
 from nearkin.params.load import Merge
 
-# Most words can be told from numbers without parsing them.
-_MAYBE_NUMBER = re.compile(r"(?i)\W*([a-z]{0,2}\W*\d|inf|∞)")
+# Most words, dates and times can be told from numbers without parsing them.
+_MAYBE_NUMBER = re.compile(r"(?i)(?!\d+[-/:]\d)\W*([a-z]{0,2}\W*\d|inf|∞)")
 
 
 class ParsedNumbers(NamedTuple):

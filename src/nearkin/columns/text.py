@@ -12,7 +12,7 @@ from nearkin.columns import category
 from nearkin.columns.column import Column, Encoded
 from nearkin.data.feature import UNSEEN, WORDS, Feature
 from nearkin.data.target import Target
-from nearkin.data.words import word_scores, words_of
+from nearkin.data.words import first_word, word_scores
 from nearkin.params.keys import Key
 
 FIRST_WORD = "first word"
@@ -41,7 +41,7 @@ def fit(column: Column, target: Target | None) -> Encoded | None:
         return None
 
     first = features[0]
-    if 2 < len(starts := sorted({"", *map(_first_word, texts)})) <= len(texts) / 2:
+    if 2 < len(starts := sorted({"", *map(first_word, texts)})) <= len(texts) / 2:
         features.append(first.with_part(FIRST_WORD, starts))
     n_classes = len(target.names) if target else 0
     n_scores = min(max(n_classes - 1, 1), _MOST_SCORED_CLASSES)
@@ -60,14 +60,10 @@ def read(column: Column, features: Sequence[Feature]) -> list[np.ndarray]:
     )
     for feature in features[len(values) :]:
         if feature.part == FIRST_WORD:
-            values.append(_codes(map(_first_word, texts), feature)[positions])
+            values.append(_codes(map(first_word, texts), feature)[positions])
         else:
             values.append(word_scores(texts, feature)[positions])
     return values
-
-
-def _first_word(text: str) -> str:
-    return "".join(words_of(text)[:1])
 
 
 def _codes(texts: Iterable[str], feature: Feature) -> np.ndarray:

@@ -9,15 +9,17 @@ import numpy as np
 
 from nearkin.data.feature import Feature
 
+_WORD = re.compile(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)?")  # A number such as 2.5 is one.
 
-def words_of(text: str) -> list[str]:
-    """Return the words in lower case. A number such as 2.5 is one."""
-    return re.findall(r"[^\W_]+(?:(?<=\d)\.\d[^\W_]*)?", text.casefold())
+
+def first_word(text: str) -> str:
+    found = _WORD.search(text.casefold())
+    return found[0] if found else ""
 
 
 def terms_of(text: str) -> list[str]:
-    """Return the different words, and pairs of adjacent words."""
-    words = words_of(text)
+    """Return the different words, and pairs of adjacent words, in lower case."""
+    words = _WORD.findall(text.casefold())
     return sorted({*words, *map(" ".join, pairwise(words))})
 
 

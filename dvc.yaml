@@ -6,7 +6,8 @@ stages:
       "${load.path}",
       stages/load.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
-      src/nearkin/splits, src/nearkin/files, src/nearkin/columns,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/files, src/nearkin/columns,
     ]
     params: [load, split.group, split.time, sweep.variants]
     outs: [data/derived/table.parquet, data/derived/about.npz, data/derived/columns.csv]
@@ -66,14 +67,14 @@ stages:
     cmd: python -m stages.select_k
     deps: [
       data/derived/encoded.npz, data/derived/mapping.json, data/derived/splits.npz,
-      data/derived/tallies.npz,
+      data/derived/factors.npz, data/derived/tallies.npz, data/derived/predictions.npz,
       stages/select_k.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
-      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/splits,
-      src/nearkin/selection, src/nearkin/files/__init__.py,
-      src/nearkin/files/cells.py, src/nearkin/files/write.py,
+      src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/files/__init__.py, src/nearkin/files/cells.py, src/nearkin/files/write.py,
     ]
-    params: [select_k, sweep.class_weight]
-    outs: [data/derived/outcome.json]
+    params: [select_k, sweep.class_weight, split.time]
+    outs: [data/derived/outcome.json, data/derived/trials.npz]
     metrics:
       - metrics/summary.json:
           cache: false
@@ -92,7 +93,8 @@ stages:
       data/derived/scaler.json,
       stages/impute.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
-      src/nearkin/splits, src/nearkin/geometry, src/nearkin/files, src/nearkin/columns,
+      src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
+      src/nearkin/files, src/nearkin/columns,
     ]
     params: [load, split.group, split.time, impute]
     outs: [data/derived/imputed.csv, data/derived/fills.npz]
@@ -103,7 +105,7 @@ stages:
       data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
       data/derived/splits.npz, data/derived/scaler.json, data/derived/factors.npz,
       data/derived/tallies.npz, data/derived/predictions.npz, data/derived/outcome.json,
-      data/derived/fills.npz,
+      data/derived/trials.npz, data/derived/fills.npz,
       stages/evaluate.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
       src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
@@ -144,7 +146,7 @@ stages:
     do:
       cmd: python -m stages.test
       deps: [
-        "${item}", models/model.nearkin,
+        "${item}", models/model.nearkin, data/derived/outcome.json,
         stages/test.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
         src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
         src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,

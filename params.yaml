@@ -33,7 +33,7 @@ split:
   stratify: true           # keep each class's, or band's, share the same on both sides
   group: null              # a column whose groups stay on one side; duplicates; false; null decides
   time: null               # a column to split forward in time by; row; false; null decides
-  gap: 0                   # the rows between training and validation, in time
+  gap: 0                   # between training and validation, in time: rows, or such as 14d
   seed: 0                  # any whole number, from 0
 
 sweep:
@@ -50,7 +50,7 @@ sweep:
 
 select_k:
   score: null              # accuracy, balanced_accuracy, f1_macro, roc_auc, average_precision,
-                           # log_loss or brier; for numbers rmse, mae, r2, rmsle or mape;
+                           # log_loss or brier; for numbers rmse, mse, mae, r2, rmsle or mape;
                            # null takes the first
   rule: best               # best, or one_std_err for the largest k that is as good
 

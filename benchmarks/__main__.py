@@ -5,7 +5,17 @@ import os
 import platform
 from pathlib import Path
 
-from benchmarks import accuracy, cluster, commands, estimators, growth, identifiers, raw, sweeps
+from benchmarks import (
+    accuracy,
+    cluster,
+    commands,
+    estimators,
+    growth,
+    identifiers,
+    ordinary,
+    raw,
+    sweeps,
+)
 from benchmarks.measure import print_table
 from benchmarks.tables import Tables
 
@@ -16,6 +26,7 @@ SECTIONS = {
     "raw": raw.raw_files,
     "unseen": raw.unseen_files,
     "identifiers": identifiers.identifiers,
+    "ordinary": ordinary.ordinary_tables,
     "folds": sweeps.one_five_fold,
     "wide": sweeps.wide_rows,
     "sweep": sweeps.default_settings,

@@ -5,7 +5,7 @@ from nearkin.data.dataset import Dataset
 from nearkin.evaluation.evaluate import evaluate
 from nearkin.model.model import Model, Source, with_fills
 from nearkin.neighbors.threads import Threads
-from nearkin.pipeline.paths import OUTCOME, TALLIES
+from nearkin.pipeline.paths import OUTCOME, TALLIES, TRIALS
 from nearkin.pipeline.results import write_evaluation
 from nearkin.pipeline.scalers import read_scaler, read_split_factors
 from nearkin.pipeline.stage import stage_params
@@ -14,6 +14,7 @@ from nearkin.pipeline.tables import read_encoded_table
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.setup import SweepSetup
 from nearkin.selection.tallies import Tallies
+from nearkin.selection.trial import read_trials
 
 with stage_params("evaluate", "sweep.class_weight") as params:
     table, scaler, outcome = read_encoded_table(), read_scaler(), Outcome.read(OUTCOME)
@@ -25,6 +26,7 @@ with stage_params("evaluate", "sweep.class_weight") as params:
     model = Model.fit(dataset, settings, Source.of(table), Threads(), scaler.factors, complete)
 
     setup = SweepSetup(dataset, read_splits(), read_split_factors(), plan)
-    found = evaluate(setup, read_kept(), outcome, model, scaler, params.evaluate.fixed_k)
+    kept, trials = read_kept(), read_trials(TRIALS)
+    found = evaluate(setup, kept, outcome, trials, model, scaler, params.evaluate.fixed_k)
     write_evaluation(found)
     tell(*check_lines(found.findings.checks))

@@ -2,14 +2,22 @@
 
 import numpy as np
 
+from nearkin.api.result import Sweep
+from nearkin.columns.load import load_table
 from nearkin.data.classes import Classes
 from nearkin.data.dataset import Dataset
 from nearkin.data.feature import Feature
 from nearkin.data.numbers import Numbers
+from nearkin.model.file import save_model
+from nearkin.model.model import Model, Source
+from nearkin.neighbors.threads import Threads
+from nearkin.params.keys import Key
 from nearkin.params.sections import Params
+from nearkin.params.validate import params_from
 from nearkin.selection.plan import make_plan
 from nearkin.selection.setup import SweepSetup, Workers
 from nearkin.selection.sweep import predict_validations
+from nearkin.splits.draw import splits_for
 
 
 def dataset_of(labels, values=None, categorical=(), **links):
@@ -36,3 +44,19 @@ def predictions_of(dataset, splits, ks, scale="minmax", distance=None, **sweep):
     )
     plan = make_plan(dataset, splits, params, ks)
     return predict_validations(SweepSetup.of(dataset, splits, plan, Workers())).values
+
+
+def sweep_file(frame, folder, **settings):
+    """Sweep a table as a file, whose target is y. Return the sweep, and the saved model's path."""
+    frame.to_csv(folder / "table.csv", index=False)
+    named = {Key.PATH: str(folder / "table.csv"), Key.TARGET: "y", Key.VARIANTS: None}
+    params = params_from(named | {Key[name.upper()]: value for name, value in settings.items()})
+    table = load_table(params.load, params.split, params.sweep.may_learn)
+    dataset = Dataset.of(table).with_costs(params.sweep.class_weight)
+    splits = splits_for(dataset, params)
+    setup = SweepSetup.of(dataset, splits, make_plan(dataset, splits, params), Workers())
+    sweep = Sweep(setup, params.select_k, "command")
+    winner = setup.plan.model_settings(sweep._winner, sweep.best_k)
+    model = Model.fit(dataset, winner, Source.of(table), Threads())
+    save_model(sweep._validation.finished(model, sweep._trials), folder / "model.nearkin")
+    return sweep, folder / "model.nearkin"

@@ -1,5 +1,6 @@
 """A project on numbers and one on two classes, from the stages to an explained prediction."""
 
+import csv
 import json
 import re
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 from nearkin import KNNRegressorCV, load_model
+from nearkin.cli.wording import joined
 from tests.projects import ROOT, nearkin, run_stages
 
 ALL_VARIANTS = {"variants": ["plain", "learned", "adjusted"]}
@@ -61,7 +63,9 @@ def test_the_three_interfaces_agree_on_numbers(prices):
     saved = load_model(prices / "models/model.nearkin")
     assert saved.predict_interval(new).tolist() == model.predict_interval(new).tolist()
     rmse = np.sqrt(np.mean((model.predict(new) - new.price) ** 2))
-    assert json.loads((prices / "metrics/test.json").read_text()) == {"rmse": pytest.approx(rmse)}
+    low, high = model.predict_interval(new).T
+    scores = {"rmse": rmse, "held": new.price.between(low, high).mean()}
+    assert json.loads((prices / "metrics/test.json").read_text()) == pytest.approx(scores)
     assert rmse < 7000
 
 
@@ -164,3 +168,8 @@ def test_a_row_that_lacks_what_matters_is_far(prices):
     result = nearkin("predict", "?", 30, "attached", "--json", cwd=prices)
     assert json.loads(result.stdout)["far"]
     assert "The row is far from the training data" in result.stderr
+
+
+def test_names_in_one_cell_can_be_told_apart():
+    names = ["a|b", "a", 'b"']
+    assert next(csv.reader([joined(names)], delimiter="|")) == names

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import select
 import subprocess
 from pathlib import Path
@@ -150,10 +151,12 @@ def test_a_file_keeps_its_rows_and_ids_and_is_matched_by_name(shop, tmp_path):
         "COLOUR;note;Weight;id\nblue;@home;8,5;009\ngreen;;-9,5;008\ndark red;x;-999;001\n"
     )
     result = nearkin("predict", "--file", new, "--out", tmp_path / "out.csv", cwd=shop)
-    assert (tmp_path / "out.csv").read_text("utf-8").splitlines() == [
+    lines = (tmp_path / "out.csv").read_text("utf-8").splitlines()
+    # The colour tells the class, so a new colour leaves it in doubt.
+    assert re.fullmatch(r"green;;-9,5;008;007;0,[5-8]\d*;0,\d+;true", lines.pop(2))
+    assert lines == [
         "COLOUR;note;Weight;id;prediction;p_007;p_=1+猫;far",
         "blue;'@home;8,5;009;'=1+猫;0;1;false",
-        "green;;-9,5;008;007;1;0;true",
         "dark red;x;-999;001;007;1;0;false",
     ]
     assert "1 in weight" in result.stderr

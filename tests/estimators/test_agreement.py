@@ -4,10 +4,18 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn import impute, neighbors
-from sklearn.model_selection import cross_val_score
+from sklearn import config_context, impute, neighbors
+from sklearn.metrics import f1_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 
-from nearkin import KNNClassifier, KNNClassifierCV, KNNImputer, KNNRegressor, KNNRegressorCV
+from nearkin import (
+    KNNClassifier,
+    KNNClassifierCV,
+    KNNImputer,
+    KNNRegressor,
+    KNNRegressorCV,
+    sweep_k,
+)
 
 X = np.random.default_rng(0).normal(size=(120, 4))
 NUMBERS = X.sum(axis=1)
@@ -67,3 +75,40 @@ def test_the_imputer_keeps_each_columns_type():
     filled = KNNImputer(2).set_output(transform="polars").fit_transform(frame)
     assert filled.schema == frame.schema
     assert filled.row(2) == (1.1, "small", "small", True)
+
+
+def test_mean_squared_error_picks_the_k_that_a_grid_search_does():
+    rng = np.random.default_rng(0)
+    X, ks = rng.normal(size=(200, 2)), [1, 3, 7, 13]
+    y, scoring = X[:, 0] + rng.standard_t(1.5, 200), "neg_mean_squared_error"
+    theirs = GridSearchCV(KNNRegressor(), {"n_neighbors": ks}, scoring=scoring, cv=KFold()).fit(
+        X, y
+    )
+    ours = KNNRegressorCV(ks, cv=KFold(), scoring=scoring, variant="plain").fit(X, y)
+    assert ours.n_neighbors_ == theirs.best_params_["n_neighbors"]
+    means = ours.sweep_.scores.groupby("k").mse.mean().to_numpy()
+    assert means == pytest.approx(-theirs.cv_results_["mean_test_score"])
+
+
+def test_macro_f1_under_costs_is_scikit_learns_with_sample_weights(iris):
+    X, y = iris[0].iloc[:, :2], iris[1]
+    train, test, costs = np.arange(0, 150, 2), np.arange(1, 150, 2), {"Iris-virginica": 4}
+    sweep = sweep_k(X, y, [5], [(train, test)], class_weight=costs, score="f1_macro")
+    said = KNNClassifier(class_weight=costs).fit(X.iloc[train], y.iloc[train]).predict(X.iloc[test])
+    weights = y.iloc[test].map(costs).fillna(1)
+    expected = f1_score(y.iloc[test], said, average="macro", sample_weight=weights)
+    assert sweep.scores.f1_macro.item() == pytest.approx(expected)
+
+
+def test_groups_for_a_splitter_may_be_routed(iris):
+    groups = np.arange(150) % 10
+    expected = cross_val_score(KNNClassifier(), *iris, cv=GroupKFold(), groups=groups)
+    with config_context(enable_metadata_routing=True):
+        routed = cross_val_score(KNNClassifier(), *iris, cv=GroupKFold(), params={"groups": groups})
+    assert routed.tolist() == expected.tolist()
+
+
+def test_a_sweeps_k_and_variant_are_enough_to_make_its_model(iris):
+    sweep = sweep_k(*iris, variant="learned")
+    again = KNNClassifier(sweep.best_k, variant=sweep.best_variant).fit(*iris)
+    assert again.explain(iris[0]).vote.tolist() == sweep.model().explain(iris[0]).vote.tolist()

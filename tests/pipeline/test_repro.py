@@ -211,7 +211,10 @@ def test_a_test_file_is_scored_until_it_is_taken_away(clone, traced, tmp_path):
     before = clone.outputs()
     clone.set({"test.files": ["data/raw/held out.csv"]})
     assert traced(clone).repro() == {"test", "report"}
-    assert clone.json("metrics/test.json") == {"accuracy": 0.75, "error_rate": 0.25}
+    assert clone.json("metrics/test.json") == {"accuracy": 0.75, "error_rate": 0.25, "held": 0.75}
+    assert (
+        "3 of the 4 test rows are also training rows" in (clone / "plots/report.html").read_text()
+    )
     trace = [line.split("\t") for line in (tmp_path / "trace").read_text().splitlines()]
     assert undeclared(clone, trace, "test") == undeclared(clone, trace, "report") == set()
 

@@ -1,10 +1,7 @@
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine
-from sklearn.model_selection import ShuffleSplit
 
 from nearkin import read_table, sweep_k
 
@@ -93,17 +90,6 @@ def test_no_check_advises_a_larger_k_to_a_model_that_knows_nothing():
     sweep = sweep_k(rng.normal(size=(600, 3)), rng.random(600) < 0.2, k=[1, 3, 9])
     assert sweep.best_k == 9
     assert not [check for check in sweep.checks if "largest k" in check]
-
-
-def test_copies_that_are_let_part_come_with_both_scores():
-    rng = np.random.default_rng(0)
-    X, y = np.tile(rng.normal(size=(200, 2)), (3, 1)), np.tile(rng.integers(0, 2, 200), 3)
-    for settings in ({"groups": False}, {"splits": ShuffleSplit(5, random_state=0)}):
-        [check] = about("copies", X, y, **settings)
-        flattered, honest = map(float, re.findall(r"([\d.]+)%", check))
-        assert (flattered > 90, honest < 60) == (True, True)
-        assert check.endswith("set groups to duplicates.")
-    assert not about("copies", X, y)
 
 
 def test_red_wines_copies_stay_together_and_turn_the_winner_from_one(public_data):

@@ -8,7 +8,6 @@ from sklearn.model_selection import GroupKFold, GroupShuffleSplit, LeaveOneGroup
 from nearkin import InputError, KNNClassifier, KNNRegressor, sweep_k
 from nearkin.data.link import Link
 from nearkin.params.sections import SplitParams
-from nearkin.splits.copies import copies_link
 from nearkin.splits.draw import draw_splits
 from tests.sweeps import dataset_of
 
@@ -118,28 +117,6 @@ def test_a_splitter_draws_the_folds_it_would_for_scikit_learn(splitter):
     )
     theirs = cross_val_score(KNNClassifier(3), X, y, groups=groups, cv=splitter)
     assert sweep_k(X, y, [3], splitter, groups=groups).scores.accuracy.tolist() == list(theirs)
-
-
-def test_rows_that_repeat_by_nature_are_left_alone(iris):
-    rng = np.random.default_rng(0)
-    one_hot = np.hstack([np.eye(4)[rng.integers(0, 4, 2000)] for _ in range(4)])
-    for values in (iris[0].to_numpy(), rng.integers(0, 4, (500, 5)) * 1.0, one_hot):
-        assert copies_link(values, values[:, 0] > 0, None) is None
-
-
-def test_copies_are_found_among_measurements_and_among_few_values():
-    rng = np.random.default_rng(0)
-    measured, answers = rng.normal(size=(500, 5)), rng.integers(0, 4, (300, 6)) * 1.0
-
-    def link(*parts, noise=0):
-        values = np.vstack(parts)
-        return copies_link(values, values[:, 0] + rng.normal(0, noise, len(values)), None)
-
-    assert link(measured, measured[:5]) is None
-    assert link(measured, measured[:40]).codes.max() == 499
-    assert link(measured, measured[:40], noise=1) is None
-    assert link(measured, measured, noise=1).codes.max() == 499
-    assert link(answers, answers, answers).codes.max() == len(np.unique(answers, axis=0)) - 1
 
 
 @pytest.mark.parametrize(

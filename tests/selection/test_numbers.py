@@ -116,7 +116,7 @@ def test_the_task_follows_from_the_labels_unless_it_is_stated(labels, task):
         (
             np.arange(50) / 7,
             {"score": "accuracy"},
-            "holds numbers. Choose from rmse, mae, rmsle, mape and r2",
+            "holds numbers. Choose from rmse, mae, mse, rmsle, mape and r2",
         ),
         (np.arange(50) % 2, {"score": "rmse"}, "holds classes"),
         (np.arange(50) / 7, {"class_weight": "balanced"}, "^class_weight is set, but"),

@@ -94,10 +94,8 @@ def test_calibration_undoes_a_known_distortion():
     shares = rng.dirichlet([0.6] * 3, 20_000)
     probabilities = (shares + 0.01) ** 2 / ((shares + 0.01) ** 2).sum(axis=1, keepdims=True)
     labels = (rng.random((20_000, 1)) > probabilities.cumsum(axis=1)).sum(axis=1)
-    assert (
-        abs(Calibration.fit(labels, shares, 20_000).probabilities(shares) - probabilities).max()
-        < 0.03
-    )
+    calibration = Calibration.fit(labels, shares, 20_000, np.ones(3))
+    assert abs(calibration.probabilities(shares) - probabilities).max() < 0.03
 
 
 def test_a_single_learned_neighbor_is_not_called_certain():

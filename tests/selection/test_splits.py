@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
@@ -5,7 +7,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 from nearkin import InputError, sweep_k
 from nearkin.data.link import Link
 from nearkin.params.sections import SplitParams
-from nearkin.splits.copies import copies_link
+from nearkin.selection.copies import exact_or_near_copies
 from nearkin.splits.draw import draw_splits
 from nearkin.splits.notes import split_notes
 from tests.sweeps import dataset_of, predictions_of
@@ -61,8 +63,9 @@ def test_a_group_is_never_on_both_sides(method, by):
     rng = np.random.default_rng(0)
     groups = rng.permutation(200) % 40
     values = groups[:, None] * 1.0
-    group = Link("clinic", groups) if by == "column" else copies_link(values, groups, by)
-    dataset = dataset_of(rng.integers(0, 3, 200), values, group=group)
+    dataset = dataset_of(rng.integers(0, 3, 200), values)
+    group = Link("clinic", groups) if by == "column" else exact_or_near_copies(dataset, False)
+    dataset = replace(dataset, group=group)
     splits = draw_splits(dataset, SplitParams(method=method))
     for train, validate in zip(splits.train.T, splits.validate.T, strict=True):
         assert validate.any()

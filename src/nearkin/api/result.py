@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from nearkin.base.errors import InputError
-from nearkin.columns.inputs import Inputs, with_copies
+from nearkin.columns.inputs import Inputs
 from nearkin.evaluation.validation import Validation, validate
 from nearkin.model.model import Model, Source
 from nearkin.neighbors.threads import Threads
@@ -16,9 +16,12 @@ from nearkin.params.keys import Interface, interface
 from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose, pick
 from nearkin.selection.conclude import conclude
+from nearkin.selection.copies import suspected_copies
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.setup import SweepSetup
 from nearkin.selection.sweep import sweep
+from nearkin.selection.trial import Trial
+from nearkin.selection.trials import run_trials
 from nearkin.splits.notes import split_choice
 
 if TYPE_CHECKING:
@@ -40,10 +43,16 @@ class Sweep:
         select: SelectParams,
         caller: Interface,
         inputs: Inputs | None = None,
+        with_row_order: bool = True,
+        may_part_copies: bool = False,
     ) -> None:
-        """Run the sweep. An estimator will want the model, so for one the predictions are kept."""
+        """Run the sweep. It keeps its predictions, unless they are quick to make again.
+
+        `may_part_copies` says that nobody looked for copies before these splits were drawn.
+        """
         dataset, splits, plan = setup.dataset, setup.splits, setup.plan
-        self._tallies, kept = sweep(setup, keep=caller == "estimator")
+        self._tallies, kept = sweep(setup, keep=caller != "function" or plan.learns)
+        self._with_row_order, self._may_part_copies = with_row_order, may_part_copies
         self._setup, self._select, self._caller, self._inputs = setup, select, caller, inputs
         score = dataset.target.score(select.score)
         candidate, k = pick(score.merit(self._tallies.scores(score)).mean(axis=0))
@@ -56,8 +65,10 @@ class Sweep:
         self.best_weights: str = winner.weights
         self.best_log_target: bool = winner.log_target
         # Only the winner's predictions outlive this call, so that a fitted estimator stays small.
-        if kept:
-            [self._validation] = validate(setup, winner, [self.best_k], kept)
+        own = slice(self._choice.candidate, self._choice.candidate + 1)
+        best = slice(self._choice.k, self._choice.k + 1)
+        self._kept = kept.at((own, slice(None), best)).copy() if kept else None
+        self._of_winner = replace(setup, plan=plan.only(winner, [self.best_k]))
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -73,6 +84,21 @@ class Sweep:
     def estimate(self) -> float:
         """The score to expect on new rows, corrected for having picked the winner."""
         return self._outcome.estimate
+
+    @property
+    def estimate_known(self) -> float | None:
+        """The score on known values of the column whose new ones do worst, if any clearly does."""
+        return self._answer.both_estimates()["estimate_known"]
+
+    @property
+    def estimate_new(self) -> float | None:
+        """The score on new values of that column, or on later rows."""
+        return self._answer.both_estimates()["estimate_new"]
+
+    @property
+    def contrasts(self) -> list[dict[str, Any]]:
+        """Each such `column` with its `kind` and its `known` and `new` scores, the worst first."""
+        return [contrast.model_dump() for contrast in self._answer.contrasts]
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -94,11 +120,8 @@ class Sweep:
         """Reasons to doubt the answer, each with what to do."""
         from nearkin.evaluation.checks import run_checks
 
-        setup = self._setup
-        if self._inputs:
-            setup = replace(setup, dataset=with_copies(self._inputs, is_applied=False).dataset)
         with interface(self._caller):
-            return run_checks(setup, self._outcome)
+            return run_checks(self._setup, self._outcome)
 
     def model(self) -> "KNNClassifier | KNNRegressor":
         """Return the winner, fitted on all the rows."""
@@ -152,13 +175,13 @@ class Sweep:
     def __repr__(self) -> str:
         from nearkin.report.text import sweep_text
 
-        return sweep_text(self._outcome, self._tallies, self._notes, self.checks)
+        return sweep_text(self._answer, self._tallies, self._notes, self.checks)
 
     def _repr_html_(self) -> str:
         from nearkin.report.page import notebook_html
 
         plan = self._setup.plan
-        return notebook_html(self._outcome, plan, self._notes, self.checks, self.plot_curve())
+        return notebook_html(self._answer, plan, self._notes, self.checks, self.plot_curve())
 
     @property
     def _notes(self) -> list[str]:
@@ -175,11 +198,29 @@ class Sweep:
 
     @cached_property
     def _validation(self) -> Validation:
-        return validate(self._setup, self._winner, [self.best_k])[0]
+        return validate(self._of_winner, self._winner, [self.best_k], self._kept)[0]
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        setup = self._of_winner
+        if self._may_part_copies:
+            found = suspected_copies(setup.dataset, self._setup.plan.learns)
+            if copies := min(found, key=lambda link: link.codes.max(), default=None):
+                dataset = replace(setup.dataset, group=replace(copies, is_applied=False))
+                setup = replace(setup, dataset=dataset)
+        score = setup.dataset.target.score(self._select.score)
+        return run_trials(
+            setup, self._tallies, self._choice, score, self._kept, self._with_row_order
+        )
+
+    @cached_property
+    def _answer(self) -> Outcome:
+        return self._outcome.with_contrasts(self._trials)
 
     def _fitted(self) -> tuple[Model, np.ndarray | None, bool]:
         assert self._inputs
         settings = self._setup.plan.model_settings(self._winner, self.best_k)
         threads = Threads(self._setup.workers.n_jobs)
         model = Model.fit(self._setup.dataset, settings, Source(self._inputs.ids), threads)
-        return self._validation.finished(model), self._inputs.classes, self._inputs.is_named
+        model = self._validation.finished(model, self._trials)
+        return model, self._inputs.classes, self._inputs.is_named

@@ -9,10 +9,11 @@ import numpy as np
 
 from nearkin.api.result import Sweep
 from nearkin.base.errors import InputError
-from nearkin.columns.inputs import Inputs, read_inputs, with_copies
+from nearkin.columns.inputs import Inputs, read_inputs
 from nearkin.params.keys import Interface, Key, SettingError, Settings, interface
 from nearkin.params.sections import MAX_K, Params
 from nearkin.params.validate import params_from
+from nearkin.selection.grouping import copies_that_matter
 from nearkin.selection.plan import make_plan
 from nearkin.selection.setup import SweepSetup, Workers
 from nearkin.splits.draw import draw_splits, splits_for
@@ -37,7 +38,7 @@ def sweep_k(
     stratify: bool = True,
     groups: Any = None,
     time: Any = None,
-    gap: int = 0,
+    gap: int | str = 0,
     class_weight: str | dict[Any, float] | None = None,
     score: str | None = None,
     rule: str = "best",
@@ -86,6 +87,7 @@ def sweep_k(
 def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: Interface) -> Sweep:
     """Run `sweep_k` for one of the interfaces in Python."""
     splits, groups = settings[Key.N_SPLITS], settings[Key.GROUP]
+    with_row_order = settings[Key.TIME] is not False
     # These are objects, which params.yaml could not hold.
     objects = {Key.K, Key.GROUP, Key.TIME}
     if not isinstance(splits, Integral):
@@ -100,12 +102,15 @@ def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: I
         ks = _k_values(settings[Key.K])
         inputs = read_inputs(X, y, params.load.task, settings, params.sweep.may_learn)
         _require_variety(inputs)
-        if isinstance(splits, Integral) and groups is None:
-            inputs = with_copies(inputs, is_applied=True)
+        finds_copies = isinstance(splits, Integral) and groups is None
+        if finds_copies:
+            copies = copies_that_matter(inputs.dataset, params.sweep.may_learn, workers)
+            inputs = replace(inputs, dataset=replace(inputs.dataset, group=copies))
         chosen = _splits(splits, inputs, params, X)
         plan = make_plan(inputs.dataset, chosen, params, ks)
         setup = SweepSetup.of(inputs.dataset, chosen, plan, workers)
-        return Sweep(setup, params.select_k, caller, inputs)
+        may_part_copies = not finds_copies and not inputs.dataset.group
+        return Sweep(setup, params.select_k, caller, inputs, with_row_order, may_part_copies)
 
 
 def _require_variety(inputs: Inputs) -> None:

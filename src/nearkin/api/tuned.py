@@ -14,7 +14,7 @@ from nearkin.selection.setup import Workers
 
 _SCORERS = {
     "neg_root_mean_squared_error": "rmse",
-    "neg_mean_squared_error": "rmse",
+    "neg_mean_squared_error": "mse",
     "neg_mean_absolute_error": "mae",
     "neg_root_mean_squared_log_error": "rmsle",
     "neg_mean_absolute_percentage_error": "mape",
@@ -63,8 +63,8 @@ class KNNClassifierCV(_Tuned, Classifier):
         "accuracy", the default, "balanced_accuracy", "f1_macro", "roc_auc", "average_precision",
         "log_loss" or "brier".
     rule : "best" or "one_std_err"
-    gap : int
-        With `time` in `fit`, how many rows lie between training and validation.
+    gap : int or str
+        With a time order, what lies between training and validation: rows, or a time such as "14d".
 
     The other parameters are those of `KNNClassifier`.
 
@@ -93,7 +93,7 @@ class KNNClassifierCV(_Tuned, Classifier):
         rule: str = "best",
         random_state: Any = 0,
         variant: str | list[str] | None = None,
-        gap: int = 0,
+        gap: int | str = 0,
         not_missing: Any = (),
     ) -> None:
         super().__init__(
@@ -112,8 +112,8 @@ class KNNRegressorCV(_Tuned, Regressor):
     """A `KNNRegressor` that picks its variant and k in `fit`.
 
     Its parameters and attributes are those of `KNNClassifierCV`, without `class_weight`.
-    `scoring` is "rmse", "mae", "r2", "rmsle" or "mape". `log_target=None` compares both scales
-    on a skewed target, and `log_target_` says which won.
+    `scoring` is "rmse", "mse", "mae", "r2", "rmsle" or "mape". `log_target=None` compares both
+    scales on a skewed target, and `log_target_` says which won.
     """
 
     def __init__(
@@ -132,7 +132,7 @@ class KNNRegressorCV(_Tuned, Regressor):
         rule: str = "best",
         random_state: Any = 0,
         variant: str | list[str] | None = None,
-        gap: int = 0,
+        gap: int | str = 0,
         not_missing: Any = (),
         log_target: bool | None = None,
     ) -> None:

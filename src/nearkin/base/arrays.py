@@ -38,3 +38,25 @@ def centered_ranks(column: np.ndarray, fewest: int = 10) -> np.ndarray:
     _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
     ranks = (np.cumsum(counts) - (counts + len(column)) / 2)[codes]
     return ranks * (len(column) - counts.max() >= fewest)
+
+
+def class_indicators(labels: np.ndarray, most: int) -> np.ndarray:
+    """Return a column of 0 and 1 for each commonest class. The others imply the last."""
+    sizes = np.bincount(labels)
+    commonest = np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes) - 1)]
+    return (labels[:, None] == commonest).astype(np.float64)
+
+
+def with_medians(values: np.ndarray) -> np.ndarray:
+    """Fill missing values with their column's middle value, where a rough fill will do."""
+    is_missing = np.isnan(values)
+    if not is_missing.any():
+        return values
+    middles = np.sort(values, axis=0)[(~is_missing).sum(axis=0) // 2, np.arange(values.shape[1])]
+    return np.where(is_missing, np.nan_to_num(middles), values)
+
+
+def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
+    """SciPy's would cost every prediction its import."""
+    odds = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    return odds / odds.sum(axis=axis, keepdims=True)

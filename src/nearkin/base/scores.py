@@ -30,14 +30,26 @@ class Score:
     is_percent: bool = False  # a share of right answers
     pools_classes: bool = False  # it needs only the sums over the classes
 
+    def is_worse(self, value: float, usual: float) -> bool:
+        """Tell whether it is so by enough to matter: a tenth more error, or two points."""
+        return value > 1.1 * usual if self.is_loss else value < usual - 0.02
+
     def merit(self, values: np.ndarray | float) -> np.ndarray:
         """Return scores such that higher is better."""
         return np.negative(values) if self.is_loss else np.asarray(values)
+
+    def without_each(self, by_block: np.ndarray) -> np.ndarray:
+        """Return the scores of tallies (n_blocks, ...), with each block left out in turn."""
+        return self.of(by_block.sum(axis=0) - by_block)
 
     def text(self, value: float) -> str:
         if self.is_percent:
             return percent(value)
         return f"{value:.3f}" if self.bounds[1] == 1 else amount(value)
+
+
+def jackknife_error(without_each: np.ndarray) -> float:
+    return math.sqrt(without_each.var() * (len(without_each) - 1))
 
 
 def percent(share: float) -> str:
@@ -107,6 +119,7 @@ SCORES = {
         Score("log_loss", "log loss", "losses", _mean(2), True, _POSITIVE),
         Score("rmse", "RMSE", "errors", lambda t: np.sqrt(_mean(1)(t)), True, _POSITIVE),
         Score("mae", "mean absolute error", "errors", _mean(2), True, _POSITIVE),
+        Score("mse", "mean squared error", "errors", _mean(1), True, _POSITIVE),
         Score("rmsle", "RMSLE", "ratios", lambda t: np.sqrt(_mean(1)(t)), True, _POSITIVE),
         Score("mape", "mean relative error", "ratios", _mean(2), True, _POSITIVE),
         Score("r2", "R²", "errors", _r2, False, (-math.inf, 1)),

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.base.errors import InputError, listing, printable, tally_by_name, tell
+from nearkin.base.errors import InputError, count, listing, printable, tally_by_name, tell
 from nearkin.cli.reasons import reasons_json, reasons_text
-from nearkin.cli.wording import wording_for
+from nearkin.cli.wording import joined, novelty_text, wording_for
 from nearkin.data.feature import UNSEEN, plain_mask
 from nearkin.model.explain import explain
 from nearkin.model.model import Answers, Model
@@ -31,12 +31,13 @@ class Answerer:
                 "or a set by. Run `dvc repro` to save it again, or leave out --coverage."
             )
         if model.conformal and coverage is not None:
-            model.conformal.limit(coverage)
-        elif model.conformal:
-            self._coverage = self._wording.usual_coverage(model.conformal.n_units)
+            model.conformal.check(coverage)
+        elif model.conformal and not self._target.names:  # Sets are given only when asked for.
+            self._coverage = model.conformal.usual_coverage()
         # By column: missing values, unseen categories, and numbers far outside the range.
         self._odd = np.zeros((3, len(model.dataset.features)), np.int64)
         self._shrunken = np.zeros(len(model.dataset.features), np.bool_)
+        self._n_novel = np.zeros(len(model.novelties), np.int64)
         self.n_rows = self._n_far = 0
 
     def print(self, rows: np.ndarray, with_reasons: bool, as_json: bool) -> None:
@@ -68,7 +69,7 @@ class Answerer:
         if with_nearest:
             k = min(_N_NEAREST, model.settings.k)
             ids = model.source.ids[nearest_rows(model, answers.queries, k, Threads())[1]]
-            columns["nearest"] = np.array(["|".join(row) for row in ids.astype(str)], object)
+            columns["nearest"] = np.array([joined(row) for row in ids.astype(str)], object)
         return columns
 
     def tell_of_oddities(self) -> None:
@@ -82,6 +83,13 @@ class Answerer:
             tell(
                 f"Categories that the model has never seen, which match no training row: {unseen}."
             )
+        for novelty, n_rows in zip(self._model.novelties, self._n_novel.tolist(), strict=True):
+            if n_rows:
+                tell(
+                    f"{count(n_rows, 'row is', 'rows are')} far for "
+                    f"{novelty_text(self._model, novelty)}. Such rows are predicted less well, and "
+                    f"their {'probabilities' if self._target.names else 'ranges'} allow for that."
+                )
         if self._n_far:
             which = f"{self._n_far:,} of {self.n_rows:,} rows" if self.n_rows > 1 else "The row"
             which += " are" if self._n_far > 1 else " is"
@@ -111,7 +119,8 @@ class Answerer:
         if not self.n_rows:  # The first batch speaks for the file.
             self._shrunken = self._outliers.shrunken(rows) & ~outside.any(axis=0)
         self.n_rows += len(rows)
-        self._n_far += int(are_far.sum())
+        self._n_far += int(self._outliers.are_strange(answers).sum())
+        self._n_novel += self._outliers.are_novel(answers).sum(axis=0)
         return are_far
 
     def _objects(self, rows: np.ndarray, answers: Answers) -> list[dict[str, Any]]:

@@ -51,7 +51,9 @@ Group = Annotated[
 Time = Annotated[
     str | None, Option(metavar="COLUMN", help="Train on earlier rows alone; or row, or false.")
 ]
-Gap = Annotated[int, Option(metavar="N", help="Rows between training and validation, in time.")]
+Gap = Annotated[
+    str, Option(metavar="N", help="Rows, or a time such as 14d, between training and validation.")
+]
 ClassWeight = Annotated[
     list[str] | None, Option(metavar="CLASS=COST", help="What missing a class costs; or balanced.")
 ]
@@ -63,7 +65,7 @@ Score = Annotated[
     str | None,
     Option(
         help="accuracy (default), balanced_accuracy, f1_macro, roc_auc, average_precision, "
-        "log_loss or brier. For numbers: rmse (default), mae, r2, rmsle or mape."
+        "log_loss or brier. For numbers: rmse (default), mse, mae, r2, rmsle or mape."
     ),
 ]
 Out = Annotated[Path | None, Option(metavar="FILE", help="Where to write. Default: stdout.")]
@@ -123,7 +125,7 @@ def sweep(
     stratify: bool = True,
     group: Group = None,
     time: Time = None,
-    gap: Gap = 0,
+    gap: Gap = "0",
     seed: int = 0,
     score: Score = None,
     rule: Annotated[str, Option(help="best or one_std_err.")] = "best",
@@ -170,7 +172,7 @@ def init(
     variant: Variant = None,
     group: Group = None,
     time: Time = None,
-    gap: Gap = 0,
+    gap: Gap = "0",
     class_weight: ClassWeight = None,
     log_target: LogTarget = None,
     score: Score = None,

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from nearkin.api.result import Sweep
 from nearkin.base.errors import printable, tell
@@ -32,10 +33,20 @@ def run_sweep(file: Path, settings: Settings, scheduler: str | None, as_json: bo
         SweepSetup.of(dataset, splits, plan, Workers(scheduler=scheduler)),
         params.select_k,
         "command",
+        with_row_order=params.split.time is not False,
     )
     if as_json:
         about = {"n_rows": len(dataset), "features": list(dataset.columns)}
-        doubts = {"interval": result.interval, "plateau": result.plateau, "checks": result.checks}
+        doubts: dict[str, Any] = {
+            "interval": result.interval,
+            "plateau": result.plateau,
+            "checks": result.checks,
+        }
+        doubts["estimate_known"], doubts["estimate_new"] = (
+            result.estimate_known,
+            result.estimate_new,
+        )
+        doubts["contrasts"] = result.contrasts
         print(json.dumps(result.summary | doubts | about | {"task": result.task}))
     else:
         print(printable(repr(result)))

@@ -1,6 +1,7 @@
 """What the command says of a prediction, where classes and numbers differ."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,13 +10,25 @@ from nearkin.base.errors import count, listing
 from nearkin.base.predictions import Predictions
 from nearkin.model.explain import Explanation
 from nearkin.model.model import Model
-
-_USUAL_COVERAGE = 0.9
+from nearkin.model.novelty import Novelty
 
 
 def share_text(share: float) -> str:
     is_round = 0.01 <= share <= 0.99 or not 1e-9 < share < 1 - 1e-9
     return f"{share:.0%}" if is_round else f"{share:.2%}"
+
+
+def novelty_text(model: Model, novelty: Novelty) -> str:
+    name = model.dataset.features[novelty.feature or 0].name
+    return f"lying past the last known {name}" if novelty.is_order else f"having a new {name}"
+
+
+def joined(names: Iterable[str]) -> str:
+    """Join names for one cell, as a line of CSV with | for its comma."""
+    return "|".join(
+        '"' + name.replace('"', '""') + '"' if "|" in name or '"' in name else name
+        for name in names
+    )
 
 
 class SumWords(NamedTuple):
@@ -32,9 +45,6 @@ class Wording(ABC):
 
     def __init__(self, model: Model) -> None:
         self._model, self._target = model, model.dataset.target
-
-    @abstractmethod
-    def usual_coverage(self, n_units: int) -> float | None: ...
 
     @abstractmethod
     def columns(self, predictions: Predictions, spans: np.ndarray | None) -> dict[str, np.ndarray]:
@@ -67,14 +77,11 @@ class Wording(ABC):
 class ClassWording(Wording):
     weight_name = "vote"
 
-    def usual_coverage(self, n_units: int) -> None:
-        """Sets are given only when asked for."""
-
     def columns(self, predictions: Predictions, spans: np.ndarray | None) -> dict[str, np.ndarray]:
         by_class = zip(self._target.names, predictions.details.T, strict=True)
         columns = {f"p_{name}": column.round(12) for name, column in by_class}
         if spans is not None:
-            columns["set"] = np.array(["|".join(self._target.decoded(s)) for s in spans], object)
+            columns["set"] = np.array([joined(self._target.decoded(s)) for s in spans], object)
         return columns
 
     def keys(self, prediction: Predictions, span: np.ndarray | None) -> dict[str, Any]:
@@ -132,9 +139,6 @@ class ClassWording(Wording):
 
 class NumberWording(Wording):
     weight_name = "weight"
-
-    def usual_coverage(self, n_units: int) -> float:
-        return min(_USUAL_COVERAGE, 100 * n_units // (n_units + 1) / 100)
 
     def columns(self, predictions: Predictions, spans: np.ndarray | None) -> dict[str, np.ndarray]:
         return {} if spans is None else {"low": spans[:, 0], "high": spans[:, 1]}

@@ -23,7 +23,7 @@ from nearkin.files.numerals import number_text, readings
 from nearkin.params.choices import Task
 from nearkin.params.keys import Key, SettingError, Settings
 from nearkin.params.validate import params_from
-from nearkin.splits.copies import copies_link
+from nearkin.selection.copies import exact_or_near_copies
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def read_inputs(X: Any, y: Any, task: Task | None, settings: Settings, learns: b
 
     group = given = None
     if isinstance(groups, str) and groups == COPIES:
-        group = copies_link(values, target.values, COPIES)
+        group = exact_or_near_copies(Dataset(features, values, target, time=time_link), learns)
     elif groups is not None and groups is not False:
         given = _by_row(groups, "groups", f'"{COPIES}"', rows)
         group = Link(group_name, group_codes(pd.factorize(given)[0]))
@@ -87,15 +87,6 @@ def _refuse_missing_codes(labels: np.ndarray, not_missing: tuple[str, ...]) -> N
                 f"y holds {code}, far from its other values, so it seems to mean missing. Drop the "
                 f"rows with no label, or if it is a real value, list it in {Key.NOT_MISSING}."
             )
-
-
-def with_copies(inputs: Inputs, is_applied: bool) -> Inputs:
-    """Look for copied rows, unless the rows are already in groups."""
-    dataset = inputs.dataset
-    if dataset.group:
-        return inputs
-    group = copies_link(dataset.values, dataset.target.values, None if is_applied else False)
-    return replace(inputs, dataset=replace(dataset, group=group)) if group else inputs
 
 
 def _target(y: Any, n_rows: int, task: Task | None) -> tuple[Target, np.ndarray | None]:

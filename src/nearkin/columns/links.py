@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -15,14 +14,17 @@ from nearkin.columns.date import TIME_OF_DAY
 from nearkin.columns.kinds import fit_column
 from nearkin.columns.number import holds_numbers
 from nearkin.columns.overrides import Overrides
-from nearkin.columns.subjects import find_subjects, group_link, strength
+from nearkin.columns.subjects import group_link, lies_within
+from nearkin.data.dataset import Dataset
 from nearkin.data.feature import ELAPSED
 from nearkin.data.link import ROW_ORDER, Link
-from nearkin.data.table import Role
 from nearkin.data.target import Target
 from nearkin.params.keys import Key
-from nearkin.splits.copies import copies_link
+from nearkin.selection.copies import exact_or_near_copies
+from nearkin.selection.grouping import copies_that_matter, worst_to_part
+from nearkin.selection.setup import Workers
 from nearkin.splits.related import follows_time
+from nearkin.splits.suspects import FEWEST_NAMES
 
 _MOST_TESTED = 64  # features
 _BIRTH_NAME = re.compile(r"(?i)birth|born|(^|[ _.])dob($|[ _.])")
@@ -30,37 +32,47 @@ _BIRTH_NAME = re.compile(r"(?i)birth|born|(^|[ _.])dob($|[ _.])")
 _MOST_UNDATED = 0.1
 
 
-def find_links(
+def time_link(
     columns: Mapping[str, Column], used: Mapping[str, Encoded], overrides: Overrides, labels: Target
-) -> tuple[Link | None, Link | None, dict[str, Role]]:
-    """Return the groups, the time, and the new role of each column that names subjects."""
-    time: Link | None
+) -> Link | None:
     if overrides.time in columns:
         name = str(overrides.time)
-        time = named_time(columns[name], used.get(name))
-    elif overrides.time:
-        time = Link(ROW_ORDER, np.arange(len(labels.values)))
-    else:
-        time = find_time(used.values(), labels, is_applied=overrides.time is None)
-    if overrides.group in columns:
-        return group_link(columns[str(overrides.group)]), time, {}
-    if overrides.group:
-        return None, time, {}
+        return named_time(columns[name], used.get(name))
+    if overrides.time:
+        return Link(ROW_ORDER, np.arange(len(labels.values)))
+    return find_time(used.values(), labels, is_applied=overrides.time is None)
 
-    tested = {name: e for name, e in used.items() if e.features[0].is_plain}
-    tested = dict(islice(tested.items(), _MOST_TESTED))
-    others = {name: column for name, column in columns.items() if name != overrides.time}
-    subjects = find_subjects(others, tested, labels.values)
+
+def find_groups(
+    columns: Mapping[str, Column],
+    subjects: Sequence[Link],
+    dataset: Dataset,
+    overrides: Overrides,
+    learns: bool,
+) -> tuple[Link | None, list[str]]:
+    """Return the groups, and those of the named `subjects` that only name them or their rows."""
+    if overrides.group in columns:
+        return group_link(columns[str(overrides.group)]), []
+    if overrides.group:
+        return exact_or_near_copies(dataset, learns), []
+    named = []
     # Later rows mix known and new subjects as real use will, so in time a subject is a feature.
-    may_group = overrides.group is None and not (time and time.is_applied)
-    named = [s for s in subjects if may_group and s.is_applied and s.column not in overrides.wanted]
-    if not named:
-        return replace(subjects[0], is_applied=False) if subjects else None, time, {}
-    roles: dict[str, Role] = {link.column: "left out" for link in named}
-    group = _strongest(named, [e.values[0] for n, e in tested.items() if n not in roles], labels)
-    if group.names_subjects:
-        roles[group.column] = "group"
-    return group, time, roles
+    if overrides.group is None and dataset.times is None:
+        named = [link for link in subjects if link.codes.max() + 1 >= FEWEST_NAMES]
+        named = [link for link in named if link.column not in overrides.wanted]
+    bare = dataset.without([link.column for link in named])
+    if not bare.features:
+        named, bare = [], dataset
+    group = named[0] if named else None
+    if len(named) > 1:
+        # They are measured as features, which is what those that are not chosen will be.
+        group = worst_to_part(dataset, named, learns, Workers()) or group
+    copies = copies_that_matter(replace(bare, group=group), learns, Workers())
+    if copies and copies.is_applied:
+        return replace(copies, is_applied=overrides.group is None), []
+    if group:
+        return group, [link.column for link in named if lies_within(link, group)]
+    return replace(subjects[0], is_applied=False) if subjects else copies, []
 
 
 def find_time(used: Collection[Encoded], labels: Target, is_applied: bool) -> Link | None:
@@ -76,7 +88,8 @@ def find_time(used: Collection[Encoded], labels: Target, is_applied: bool) -> Li
         if follows_time(dense_ranks(seconds[known]), [other[known] for other in others]):
             if len(clocks) == 1 and not (seconds[known] % 86_400).any():
                 seconds = seconds + np.nan_to_num(clocks[0])
-            return Link(first.name, dense_ranks(seconds), True, is_applied)
+            seconds = _with_undated_spread(seconds, others)
+            return Link(first.name, dense_ranks(seconds), True, is_applied, seconds)
     return None
 
 
@@ -96,13 +109,18 @@ def named_time(column: Column, encoded: Encoded | None) -> Link:
             f"{column.place(row)}: {quoted(column.cell(row))} is not a date or a number, so the "
             f"row has no place in time. Correct it, or {Key.TIME.turn_off}."
         )
-    return Link(column.name, dense_ranks(encoded.values[0]))
+    values, is_dated = encoded.values[0], encoded.features[0].kind == "date"
+    return Link(column.name, dense_ranks(values), seconds=values if is_dated else None)
 
 
-def _strongest(subjects: list[Link], features: Sequence[np.ndarray], labels: Target) -> Link:
-    """Return the subject whose rows are most alike, or copies if no subject means anything."""
-    strengths = [strength(link, [labels.values, *features]) for link in subjects]
-    best = subjects[strengths.index(max(strengths))]
-    if not features or any(strengths):
-        return best
-    return copies_link(np.stack(features, axis=1), labels.values, None) or best
+def _with_undated_spread(seconds: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """Place the undated rows evenly among the others, so that they are validated as often."""
+    undated = np.flatnonzero(np.isnan(seconds))
+    if not len(undated):
+        return seconds
+    # Shuffled from an order by content, which the order of the rows does not decide.
+    by_content = undated[np.lexsort([other[undated] for other in others])]
+    dated, spread = np.sort(seconds)[: -len(undated)], seconds.copy()
+    places = (np.random.default_rng(0).permutation(len(undated)) + 0.5) * len(dated) / len(undated)
+    spread[by_content] = dated[places.astype(np.int64)]
+    return spread

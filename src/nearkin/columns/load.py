@@ -16,16 +16,18 @@ from nearkin.columns import date, identifier
 from nearkin.columns.column import Column, Encoded
 from nearkin.columns.kinds import fit_column
 from nearkin.columns.labels import read_labels
-from nearkin.columns.links import find_links
+from nearkin.columns.links import find_groups, time_link
 from nearkin.columns.notes import column_notes, number_notes
 from nearkin.columns.number import has_percent_sign, holds_numbers, refuse_bare_percentages
 from nearkin.columns.overrides import Overrides, resolve_overrides
 from nearkin.columns.sheet_column import SheetColumn
+from nearkin.columns.subjects import named_subjects
 from nearkin.columns.totals import Sums, refuse_totals_word, refuse_units_row
+from nearkin.data.dataset import Dataset
 from nearkin.data.feature import ELAPSED, with_reading
 from nearkin.data.link import COPIES, ROW_ORDER
 from nearkin.data.reading import Reading
-from nearkin.data.table import ColumnNote, Table
+from nearkin.data.table import ColumnNote, Role, Table
 from nearkin.data.target import Target
 from nearkin.files.cells import matches
 from nearkin.files.read import read_sheet
@@ -33,7 +35,6 @@ from nearkin.files.sheet import Sheet
 from nearkin.params.keys import Key
 from nearkin.params.load import LoadParams
 from nearkin.params.sections import SplitParams
-from nearkin.splits.copies import copies_link
 
 # NumPy gives every name the room of the longest.
 _MAX_ID_LENGTH = 64
@@ -88,6 +89,13 @@ def _table(sheet: Sheet, overrides: Overrides, learns: bool) -> Table:
         del columns[target]
     refuse_totals_word(sheet)
 
+    subjects = []
+    if labels:
+        others = [c for name, c in columns.items() if name not in (overrides.time, overrides.group)]
+        subjects = named_subjects(others)
+    for link in subjects:  # Their numbers only name them.
+        if link.column not in overrides.wanted:
+            columns[link.column].stated = "category"
     used: dict[str, Encoded] = {}
     naming = []
     for name, column in columns.items():
@@ -98,12 +106,7 @@ def _table(sheet: Sheet, overrides: Overrides, learns: bool) -> Table:
         if encoded:
             used[name] = encoded
     refuse_units_row([columns[name] for name, e in used.items() if e.features[0].kind == "number"])
-    group = time = None
-    if labels and used:
-        group, time, subjects = find_links(columns, used, overrides, labels)
-        for name, role in subjects.items():
-            accounts[name] = replace(accounts[name], role=role, reason="an identifier that repeats")
-            used.pop(name, None)
+    time = time_link(columns, used, overrides, labels) if labels and used else None
     if not learns:
         for name, ((first, *_), (own, *_), _) in list(used.items()):
             used[name] = Encoded([first], [own], "")
@@ -112,24 +115,32 @@ def _table(sheet: Sheet, overrides: Overrides, learns: bool) -> Table:
             if is_idle or not first.is_plain:
                 accounts[name] = replace(accounts[name], role="left out", reason=_NOT_PLAIN)
                 del used[name]
-    in_order = tuple(accounts[name] for name in sheet.cells.column_names)
     if not used:
         fault = f"{sheet.path} has no column to use as a feature."
         advice = f"Add a column of measurements, or list one in {Key.KEEP}."
-        raise InputError(" ".join([fault, *column_notes(in_order), advice]))
-    for name, encoded in used.items():
-        notes += [*columns[name].notes, *number_notes(columns[name], encoded.features[0])]
+        left_out = column_notes(tuple(accounts[name] for name in sheet.cells.column_names))
+        raise InputError(" ".join([fault, *left_out, advice]))
 
-    features = [feature for encoded in used.values() for feature in encoded.features]
+    features = tuple(feature for encoded in used.values() for feature in encoded.features)
     refuse_repeated_names([*(feature.name for feature in features), target])
     values = np.stack([own for encoded in used.values() for own in encoded.values], axis=1)
+    group = None
+    if labels:
+        dataset = Dataset(features, values, labels, time=time)
+        group, ids_of_groups = find_groups(columns, subjects, dataset, overrides, learns)
+        for name in ids_of_groups:
+            role: Role = "group" if group and name == group.column else "left out"
+            accounts[name] = replace(accounts[name], role=role, reason="an identifier that repeats")
+            used.pop(name, None)
+        dataset = dataset.without(ids_of_groups)
+        features, values = dataset.features, dataset.values
     sums = Sums(features)
     sums.add(values)
     sums.refuse_totals(sheet)
-    if labels and not (group and group.is_applied):
-        copies = copies_link(values, labels.values, overrides.group)
-        group = copies if copies and (copies.is_applied or not group) else group
 
+    in_order = tuple(accounts[name] for name in sheet.cells.column_names)
+    for name, encoded in used.items():
+        notes += [*columns[name].notes, *number_notes(columns[name], encoded.features[0])]
     numbers = [columns[f.name] for f in features if f.is_plain and f.is_number]
     reading = replace(_reading(sheet, numbers, overrides.params), missing_labels=missing_labels)
     id_column, ids = _ids(naming, positions)

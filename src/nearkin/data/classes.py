@@ -30,6 +30,10 @@ class Classes(Target):
         return np.bincount(self.values, minlength=len(self.names))
 
     @property
+    def priors(self) -> np.ndarray:
+        return self.sizes / len(self.values)
+
+    @property
     def class_weights(self) -> np.ndarray:
         return np.array(self.costs or np.ones(len(self.names)), np.float64)
 
@@ -83,7 +87,7 @@ class Classes(Target):
 
     def guesses(self, means: np.ndarray) -> Predictions:
         """The whole table decides, since leaving rows out would always favor another class."""
-        shares = np.broadcast_to(self.sizes / len(self.values), (len(means), len(self.names)))
+        shares = np.broadcast_to(self.priors, (len(means), len(self.names)))
         return Predictions(np.full(len(means), self.fixed_answer, self.prediction_type), shares)
 
     def guess_words(self, score: Score) -> str:

@@ -1,5 +1,6 @@
 """A table as the algorithms see it: numbers and codes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -35,11 +36,16 @@ class Dataset:
 
     def take(self, rows: np.ndarray) -> "Dataset":
         """Return the rows at these positions."""
-        group, time = (
-            link and replace(link, codes=link.codes[rows]) for link in (self.group, self.time)
-        )
+        group, time = (link and link.take(rows) for link in (self.group, self.time))
         values = self.values.take(rows, axis=0)
         return Dataset(self.features, values, self.target.take(rows), group, time)
+
+    def without(self, columns: Collection[str]) -> "Dataset":
+        kept = [at for at, feature in enumerate(self.features) if feature.column not in columns]
+        if len(kept) == len(self.features):
+            return self
+        features = tuple(self.features[at] for at in kept)
+        return replace(self, features=features, values=self.values.take(kept, axis=1))
 
     def check_suits(self, variant: str, log_target: bool) -> None:
         if not VARIANTS[variant].is_learned and not len(self.plain_features):

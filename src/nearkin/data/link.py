@@ -1,6 +1,6 @@
 """What ties rows together: a group, or an order in time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,12 @@ class Link:
     column: str  # its name, or COPIES or ROW_ORDER
     codes: np.ndarray  # (n_rows,) int64: each row's group, or the rank of its time
     is_guessed: bool = False
-    is_applied: bool = True  # False if it is doubtful, or the user overruled it
+    is_applied: bool = True  # False if the splits ignore it, and it only gives a second figure
+    seconds: np.ndarray | None = None  # (n_rows,): each row's time, if the times are dates
+
+    def take(self, rows: np.ndarray) -> "Link":
+        seconds = None if self.seconds is None else self.seconds[rows]
+        return replace(self, codes=self.codes[rows], seconds=seconds)
 
     @property
     def names_subjects(self) -> bool:

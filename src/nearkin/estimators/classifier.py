@@ -55,10 +55,12 @@ class KNNClassifier(Classifier):
     ----------
     n_neighbors : int
         How many votes are cast.
-    metric : "minkowski", "euclidean", "manhattan", "chebyshev", "hamming" or "cosine"
+    metric : "minkowski", "euclidean", "manhattan", "chebyshev", "hamming", "cosine" or None
+        None is "euclidean" for the plain variant and "manhattan" for the others, as in a sweep.
     p : float
         The exponent of the Minkowski distance, 1 or more.
-    weights : "uniform", "distance" or "triangular"
+    weights : "uniform", "distance", "triangular" or None
+        None is "uniform" for the plain variant and "triangular" for the others.
     class_weight : None, "balanced" or a dict from class to the cost of missing it
     scale : "minmax", "standard", "robust" or "none"
     ties : "shared" or "first"
@@ -76,9 +78,9 @@ class KNNClassifier(Classifier):
     def __init__(
         self,
         n_neighbors: int = 5,
-        metric: str = "minkowski",
+        metric: str | None = None,
         p: float = 2,
-        weights: str = "uniform",
+        weights: str | None = None,
         class_weight: str | dict[Any, float] | None = None,
         scale: str = "minmax",
         ties: str = "shared",

@@ -15,7 +15,7 @@ from nearkin.model.explain import Explanation, explain
 from nearkin.model.model import Answers, Model, Source
 from nearkin.model.nearest import nearest_rows
 from nearkin.neighbors.threads import Threads
-from nearkin.params.choices import VARIANTS, Task
+from nearkin.params.choices import VARIANTS, Task, usual_distance
 from nearkin.params.keys import Key, interface
 from nearkin.params.sections import ModelSettings
 from nearkin.params.validate import validated
@@ -24,6 +24,8 @@ from nearkin.params.validate import validated
 class NeighborsEstimator(TableEstimator):
     _task: ClassVar[Task]
     _model: Model
+    # With scikit-learn's metadata routing on, groups given for a splitter come here too.
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True}
 
     def __init__(
         self,
@@ -56,6 +58,11 @@ class NeighborsEstimator(TableEstimator):
         # Costs by class belong to the target.
         is_costs = isinstance(extras[Key.CLASS_WEIGHT], dict)
         given[Key.CLASS_WEIGHT] = None if is_costs else extras[Key.CLASS_WEIGHT]
+        usual = VARIANTS.get(str(self.variant), VARIANTS["plain"])
+        if self.metric is None:
+            given[Key.DISTANCES] = usual_distance(usual, self.p)
+        if self.weights is None:
+            given[Key.WEIGHTS] = usual.weights
         settings = self._checked(ModelSettings, given)
         extras |= {Key.GROUP: groups, Key.TIME: time}
         with interface("estimator"):

@@ -28,9 +28,9 @@ class KNNRegressor(Regressor):
     def __init__(
         self,
         n_neighbors: int = 5,
-        metric: str = "minkowski",
+        metric: str | None = None,
         p: float = 2,
-        weights: str = "uniform",
+        weights: str | None = None,
         scale: str = "minmax",
         ties: str = "shared",
         impute_k: int = 5,

@@ -1,22 +1,16 @@
 """Signs that the answer deserves less trust than it seems to. Each says what to do."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
-from nearkin.base.errors import InputError, count, listing
+from nearkin.base.errors import count, listing
 from nearkin.data.dataset import Dataset
-from nearkin.data.link import COPIES
 from nearkin.evaluation.giveaways import giveaway_columns
-from nearkin.params.choices import VARIANTS
 from nearkin.params.keys import Key
-from nearkin.params.sections import SplitParams
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
 from nearkin.selection.setup import SweepSetup
-from nearkin.selection.sweep import sweep
-from nearkin.splits.draw import draw_splits
 
 _RARE = 5  # rows in a class
 _IMBALANCED = 4  # the largest class over the smallest
@@ -27,7 +21,6 @@ def run_checks(setup: SweepSetup, outcome: Outcome) -> list[str]:
     """Return a sentence or two for each finding; nothing for a healthy table."""
     dataset, plan = setup.dataset, setup.plan
     return [
-        *_flattering_splits(setup, outcome),
         # A model that knows nothing drifts to the largest k, and a larger one would not help it.
         *(list(_no_better_than_baseline(setup, outcome)) or _edge_of_range(setup, outcome)),
         *_class_sizes(dataset, plan, outcome),
@@ -127,34 +120,4 @@ def _hamming_on_measurements(dataset: Dataset, plan: Plan) -> Iterator[str]:
         yield (
             "The hamming distance only asks whether two values are equal, so it throws away how "
             f"close these measurements are: {listing(names, most=3)}. Use euclidean or manhattan."
-        )
-
-
-def _flattering_splits(setup: SweepSetup, outcome: Outcome) -> Iterator[str]:
-    """Score the winner again on splits that respect each link that is doubtful or overruled."""
-    score, candidate = outcome.score, outcome.candidate
-    for kind, key in (("group", Key.GROUP), ("time", Key.TIME)):
-        link = getattr(setup.dataset, kind)
-        if link is None or link.is_applied:
-            continue
-        dataset = replace(setup.dataset, **{kind: replace(link, is_applied=True)})
-        try:
-            splits = draw_splits(dataset, SplitParams(), VARIANTS[candidate.variant].is_learned)
-        except InputError:  # Too few groups or times to say.
-            continue
-        plan = setup.plan.only(candidate, [min(outcome.best_k, int(splits.n_training.min()))])
-        tallies, _ = sweep(SweepSetup.of(dataset, splits, plan, setup.workers))
-        honest = float(tallies.scores(score).mean())
-        if score.merit(outcome.mean - honest) <= max(outcome.standard_error, abs(honest) / 100):
-            continue
-        if kind == "time":
-            tie, rows, remedy = f"rows near in {link.column} are alike", "later rows", link.column
-        elif link.column == COPIES:
-            tie, rows, remedy = "many rows are copies", "rows with no copy in training", COPIES
-        else:
-            tie, rows, remedy = f"{link.column} repeats", f"each new {link.column}", link.column
-        yield (
-            f"The splits ignore that {tie}, which flatters the {score.words}: it is "
-            f"{score.text(outcome.mean)} here, and {score.text(honest)} on {rows}. If those are "
-            f"what you will predict, set {key} to {remedy}."
         )

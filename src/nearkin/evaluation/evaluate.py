@@ -14,6 +14,7 @@ from nearkin.geometry.scale import Scaler
 from nearkin.model.model import Model
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.setup import SweepSetup
+from nearkin.selection.trial import Trial
 from nearkin.splits.notes import split_choice
 
 
@@ -27,6 +28,7 @@ def evaluate(
     setup: SweepSetup,
     kept: Predictions | None,
     outcome: Outcome,
+    trials: list[Trial],
     model: Model,
     scaler: Scaler,
     fixed_k: int,
@@ -34,7 +36,7 @@ def evaluate(
     """`model` is the winner, fitted on all the rows, and `kept` is what the sweep kept."""
     fixed_k = min(fixed_k, int(setup.splits.n_training.min()))
     best, fixed = validate(setup, outcome.candidate, [outcome.best_k, fixed_k], kept)
-    model = best.finished(model)
+    model = best.finished(model, trials)
     findings = Findings(
         fixed_k=fixed_k,
         classes=list(best.target.classes.names),

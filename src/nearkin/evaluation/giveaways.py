@@ -17,8 +17,8 @@ _FEWEST_BY_CHANCE = 15
 
 def giveaway_columns(dataset: Dataset) -> list[str]:
     rows = np.random.default_rng(0).permutation(len(dataset))
-    if dataset.group:  # A group's rows would vouch for each other.
-        rows = rows[np.sort(np.unique(dataset.group.codes[rows], return_index=True)[1])]
+    if dataset.groups is not None:  # A group's rows would vouch for each other.
+        rows = rows[np.sort(np.unique(dataset.groups[rows], return_index=True)[1])]
     sample = dataset.take(rows[:_SAMPLE])
     if len(dataset.columns) < 2:
         return []

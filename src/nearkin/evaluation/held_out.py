@@ -8,21 +8,24 @@ import numpy as np
 
 from nearkin.base.errors import InputError, count, tell
 from nearkin.base.predictions import Predictions
-from nearkin.base.scores import scores_of, tidy
+from nearkin.base.scores import percent, scores_of, tidy
 from nearkin.columns.match import feature_values, label_values, trained_reading
 from nearkin.columns.totals import refuse_totals_word
 from nearkin.data.classes import Classes
 from nearkin.data.feature import UNSEEN
 from nearkin.data.target import Target
+from nearkin.evaluation.held_out_checks import score_check, training_rows_check
 from nearkin.files.read import read_sheet
 from nearkin.model.model import Model
 from nearkin.neighbors.threads import Threads
-from nearkin.selection.outcome import with_error_rate
+from nearkin.selection.outcome import Outcome, with_error_rate
 from nearkin.selection.tallying import tally_each
 
 
-def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, Any]]:
-    """Return the headline scores, and then all the scores with the row counts.
+def score_file(
+    model: Model, outcome: Outcome, path: Path
+) -> tuple[dict[str, float], dict[str, Any]]:
+    """Return the headline scores, and then all the scores with the row counts and the checks.
 
     A class that the model never saw is always missed, and has no probability to score.
     """
@@ -43,14 +46,25 @@ def score_file(model: Model, path: Path) -> tuple[dict[str, float], dict[str, An
         )
     values, notes = feature_values(sheet, features, source.columns, source.target)
     tell(*notes)
-    predictions = model.predict(values[labeled], Threads()).predictions
+    answers = model.predict(values[labeled], Threads())
     labels = np.where(unseen, len(classes), labels)[labeled]
     truth = replace(target, values=labels.astype(target.values.dtype))
     rows = count(len(labels), "labelled test row")
-    scores, counts, told = _SCORERS[target.task](target, truth, predictions, rows)
+    scores, counts, told = _SCORERS[target.task](target, truth, answers.predictions, rows)
     counts |= {"n_rows": len(labels), "n_unlabeled": int(np.count_nonzero(~labeled))}
+
+    assert model.conformal
+    coverage = model.conformal.usual_coverage()
+    held = tidy(model.conformal.holds(model.spans(answers, coverage), truth.values).mean())
+    spans = "sets" if classes else "ranges"
+    told += f" Its {coverage:.0%} {spans} held the truth for {percent(held)} of them."
+
+    checks = list(training_rows_check(model.dataset, values[labeled], labels))
+    if outcome.score_name in scores:
+        checks += score_check(model, outcome, answers, scores[outcome.score_name])
     headline = with_error_rate({name: scores[name] for name in target.headline})
-    return headline, {"scores": scores, **counts, "sentence": told}
+    details = {"scores": scores, "coverage": coverage, "held": held, **counts, "checks": checks}
+    return headline | {"held": held}, details | {"sentence": told}
 
 
 # The scores, any counts, and a sentence.
@@ -59,7 +73,8 @@ _Scored = tuple[dict[str, float], dict[str, int], str]
 
 def _score_classes(trained: Target, truth: Target, predictions: Predictions, rows: str) -> _Scored:
     names = trained.names
-    scores = _scores(Classes(truth.values, (*names, "unseen")), predictions, truth.tallies[:1])
+    with_unseen = Classes(truth.values, (*names, "unseen"), trained.costs and (*trained.costs, 1.0))
+    scores = _scores(with_unseen, predictions, truth.tallies[:1])
     # The costs only keep the model's choice of which class is sought.
     costs = tuple(1.0 + (np.arange(len(names)) == trained.classes.positive))
     is_known = truth.values < len(names)

@@ -13,13 +13,15 @@ from nearkin.base.predictions import Predictions
 from nearkin.data.target import Target
 from nearkin.evaluation import charts
 from nearkin.evaluation.findings import Chart
+from nearkin.evaluation.novelties import novelties_of
 from nearkin.model.calibration import Calibration
 from nearkin.model.conformal import CONFORMALS
 from nearkin.model.model import Model
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate
 from nearkin.selection.setup import SweepSetup
-from nearkin.selection.sweep import predict_validations
+from nearkin.selection.sweep import predictions_at
+from nearkin.selection.trial import Trial
 
 _MOST_PROBABILITY_COLUMNS = 100
 
@@ -30,7 +32,7 @@ class Validation(ABC):
     k: int
     rows: np.ndarray  # (n_validations,)
     predictions: Predictions  # (n_validations,)
-    n_units: int  # the rows or groups that were validated
+    units: np.ndarray  # (n_rows,): each row's group, or else its position
     calibration: Calibration | None = None  # which the probabilities have been through
 
     @property
@@ -41,12 +43,12 @@ class Validation(ABC):
     def times_validated(self) -> np.ndarray:
         return np.bincount(self.rows, minlength=len(self.target.values))
 
-    def finished(self, model: Model) -> Model:
+    def finished(self, model: Model, trials: Sequence[Trial]) -> Model:
         """Return the model with what only validation can give it: calibration, ranges and sets."""
-        conformal = CONFORMALS[self.target.task].fit(
-            self.target, self.rows, self.predictions, self.n_units
-        )
-        return replace(model, conformal=conformal, calibration=self.calibration)
+        target, units = self.target, self.units[self.rows]
+        conformal = CONFORMALS[target.task].fit(target, self.rows, self.predictions, units, None)
+        model = replace(model, conformal=conformal, calibration=self.calibration)
+        return replace(model, novelties=tuple(novelties_of(model, trials)))
 
     def confusion(self) -> np.ndarray:
         """Return counts (n_classes, n_classes), with a row for each true class or band."""
@@ -60,7 +62,7 @@ class Validation(ABC):
         rows = np.concatenate([self.rows, other.rows])
         return replace(self, rows=rows, predictions=Predictions(*predictions))
 
-    def calibrated(self, given: Calibration | None) -> Self:
+    def calibrated(self, given: Calibration | None, balanced: bool) -> Self:
         return self
 
     def top_sentence(self) -> str:
@@ -87,9 +89,11 @@ class Validation(ABC):
 
 
 class ClassValidation(Validation):
-    def calibrated(self, given: Calibration | None) -> Self:
+    def calibrated(self, given: Calibration | None, balanced: bool) -> Self:
         winners, shares = self.predictions
-        fitted = given or Calibration.fit(self.truth.values, shares, self.n_units)
+        n_units = int(np.count_nonzero(np.bincount(self.units[self.rows])))
+        weights = self.target.classes.decision_weights(balanced)
+        fitted = given or Calibration.fit(self.truth.values, shares, n_units, weights)
         predictions = Predictions(winners, fitted.probabilities(shares))
         return replace(self, predictions=predictions, calibration=fitted)
 
@@ -145,15 +149,11 @@ def validate(
     calibration: Calibration | None = None,
 ) -> list[Validation]:
     """Return a candidate's validation at each of `ks`, searching again if the sweep `kept` none."""
-    if kept is None or not set(ks) <= set(setup.plan.ks):
-        setup = replace(setup, plan=setup.plan.only(candidate, ks))
-        kept = predict_validations(setup)
-    target, splits, plan = setup.dataset.target, setup.splits, setup.plan
-    validations = []
-    for k in ks:
-        own = kept.at((plan.candidates.index(candidate), slice(None), plan.ks.index(k))).copy()
-        found = _TYPES[target.task](target, k, splits.validations[0], own, splits.n_validated_units)
+    target, splits, validations = setup.dataset.target, setup.splits, []
+    for k, own in zip(ks, predictions_at(setup, candidate, ks, kept), strict=True):
+        found = _TYPES[target.task](target, k, splits.validations[0], own, splits.units)
         # A plain vote's shares stay as the textbook defines them.
-        is_learned = VARIANTS[candidate.variant].is_learned
-        validations.append(found.calibrated(calibration) if is_learned else found)
+        if VARIANTS[candidate.variant].is_learned:
+            found = found.calibrated(calibration, setup.plan.method.class_weight == "balanced")
+        validations.append(found)
     return validations

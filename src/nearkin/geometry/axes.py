@@ -99,8 +99,8 @@ def starting_lengths(batches: Batches, numbers: Sequence[Pieces], n_rows: int) -
     """Return lengths (n_axes, N_PIECES) under which axes count alike and numbers are linear."""
     lengths = np.zeros((len(batches.n_pieces), N_PIECES))
     lengths[len(numbers) :, 0] = 1
-    for axis, (_, _, z_scores) in enumerate(numbers):
-        lengths[axis, : len(z_scores) - 1] = z_scores[1:] - z_scores[:-1]
+    for axis, pieces in enumerate(numbers):
+        lengths[axis, : len(pieces.knots) - 1] = np.diff(pieces.z_scores)
     mean_squares = np.square(_differences(batches, lengths, n_rows)).mean(axis=1, keepdims=True)
     return lengths * _SHARPNESS / np.sqrt(len(lengths) * mean_squares)
 

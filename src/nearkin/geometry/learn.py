@@ -45,13 +45,17 @@ def learn(
         codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
         numbers = cut_into_pieces(sample, sample.columns[~is_category])
         categories = [describe_category(sample, j) for j in (*sample.columns[is_category], *codes)]
+        if sample.has_far_labels:  # A trend tells whether the distance should heed them.
+            alike = np.ones(len(features))
+            _, sample = fit_trend(sample, numbers, categories, alike, 1, False, True)
         axes, shares = learn_axes(sample, numbers, categories)
 
-        trends = []
+        # A column's far values can have far effects only if the target has far values too.
+        trends, with_tails = [], sample.with_labels(target).has_far_labels
         for is_log in logs:
             own = sample.with_labels(target.logs() if is_log else target)
             n_outputs = target.n_details if sample.is_classes else 1
-            trend = fit_trend(own, numbers, categories, shares, n_outputs, is_log)
+            trend, own = fit_trend(own, numbers, categories, shares, n_outputs, is_log, with_tails)
             if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
                 trend = carried_forward(trend, own, column)
             trends.append(trend._replace(log_shift=target.log_shift if is_log else None))

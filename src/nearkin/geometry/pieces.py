@@ -16,13 +16,14 @@ class Pieces(NamedTuple):
     column: int
     knots: np.ndarray  # (n_pieces + 1,): ascending, with 1 to N_PIECES pieces
     z_scores: np.ndarray  # the knots, standardized
+    ends: np.ndarray  # (2,): the least and the greatest value, far outliers too
 
 
 def cut_into_pieces(sample: Sample, columns: np.ndarray) -> list[Pieces]:
     """Cut each of `columns`, ignoring far outliers. None may be constant."""
     ordered = np.sort(sample.values.T[columns], axis=1)
     lows, highs = (bound[:, None] for bound in usual_range(ordered))
-    ordered = ordered.clip(lows, highs)
+    ends, ordered = ordered[:, [0, -1]], ordered.clip(lows, highs)
     n_knots = np.empty(len(columns), np.int64)
     knots = np.repeat(highs, N_PIECES + 1, axis=1)
     _find_knots(ordered, n_knots, knots)
@@ -30,7 +31,9 @@ def cut_into_pieces(sample: Sample, columns: np.ndarray) -> list[Pieces]:
     scaled = (ordered - lows) / (highs - lows)
     means, deviations = scaled.mean(axis=1, keepdims=True), scaled.std(axis=1, keepdims=True)
     z_scores = ((knots - lows) / (highs - lows) - means) / deviations
-    return [Pieces(columns[j], knots[j, :n], z_scores[j, :n]) for j, n in enumerate(n_knots)]
+    return [
+        Pieces(columns[j], knots[j, :n], z_scores[j, :n], ends[j]) for j, n in enumerate(n_knots)
+    ]
 
 
 @kernel

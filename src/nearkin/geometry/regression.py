@@ -1,21 +1,20 @@
 """Fit a trend, by ridge or logistic regression on a few basis functions of each column."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-from scipy.linalg.lapack import dposv
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from nearkin.geometry.categories import Category
 from nearkin.geometry.curves import Curve, Curves
 from nearkin.geometry.pieces import Pieces
-from nearkin.geometry.sample import N_FOLDS, Sample
+from nearkin.geometry.ridge import best_penalty, folds_error, products_by_fold, ridge
+from nearkin.geometry.sample import Sample
 from nearkin.geometry.trend import Trend
 from nearkin.splits.related import part_between
 
-_N_RAMPS = 3
+_N_RAMPS, _N_TAIL_KNOTS = 3, 5
 # Each category gets the first number of indicators, and those with more values share the second.
 _FEWEST_INDICATORS, _SPARE_INDICATORS = 12, 128
 # An input is stretched, and so penalized less, by this power of its column's share of the distance.
@@ -25,7 +24,6 @@ _SHARE_POWER = 0.4
 _MOST_FULL_COLUMNS, _ROWS_PER_FULL_COLUMN, _MOST_COLUMNS = 64, 8, 320
 _MOST_SCORED_CLASSES = 8
 _FEWEST_ROWS, _MOST_WORK = 3000, 20_000_000  # rows times inputs times outputs
-_PENALTIES = np.logspace(-2, 4, 13)
 _ABSENT = -1000.0  # the log odds of a class that no training row has
 
 
@@ -36,11 +34,20 @@ def fit_trend(
     shares: np.ndarray,
     n_outputs: int,
     is_log: bool,
-) -> Trend:
-    """`shares` is each feature's share of the learned distance."""
+    with_tails: bool,
+) -> tuple[Trend, Sample]:
+    """Return the trend, and the sample with the labels that it fits.
+
+    `shares` is each feature's share of the learned distance.
+    """
     ranked = sample.columns[np.argsort(-shares[sample.columns], kind="stable")]
     used = set(ranked[:_MOST_COLUMNS])
-    bases = [_number_basis(pieces, is_log) for pieces in numbers if pieces.column in used]
+    numbers = [pieces for pieces in numbers if pieces.column in used]
+    bases = [_number_basis(pieces, is_log) for pieces in numbers]
+    if with_tails:
+        bases = [
+            _with_tails(basis, pieces, is_log) for basis, pieces in zip(bases, numbers, strict=True)
+        ]
     n_large = sum(len(category.present) > _FEWEST_INDICATORS for category in categories)
     n_indicators = _FEWEST_INDICATORS + _SPARE_INDICATORS // (max(n_large, 2) * n_outputs**2)
     categories = [category for category in categories if category.column in used]
@@ -54,18 +61,28 @@ def fit_trend(
 
     widths = [basis.heights.shape[1] for basis in bases]
     rows = slice(max(_MOST_WORK // (sum(widths) * n_outputs), _FEWEST_ROWS))
-    values, labels = np.ascontiguousarray(sample.values[rows]), sample.labels[rows]
+    values = np.ascontiguousarray(sample.values[rows])
     inputs = np.hstack([basis.at(values) for basis in bases])
     centers = inputs.mean(axis=0)
     inputs -= centers
 
     outputs = sample.outputs(_MOST_SCORED_CLASSES)[rows]
-    grams, products = _sums_by_fold(inputs, outputs - outputs.mean(axis=0), sample.folds[rows])
-    penalty = _best_penalty(grams, products)
+    grams = products_by_fold(inputs, inputs, sample.folds[rows])
+    products = products_by_fold(inputs, outputs - outputs.mean(axis=0), sample.folds[rows])
+    penalty = best_penalty(grams, products)
+    if sample.has_far_labels:
+        # They are left unclipped if the columns explain them, as they do no stray label.
+        far = sample.unclipped[rows, None]
+        of_far = products_by_fold(inputs, far - far.mean(), sample.folds[rows])
+        own_penalty = best_penalty(grams, of_far)
+        if_clipped = folds_error(grams, products, of_far, penalty)
+        if folds_error(grams, of_far, of_far, own_penalty) < if_clipped:
+            sample, penalty = sample.with_far_labels(), own_penalty
+    labels = sample.labels[rows]
     if sample.is_classes:
         slopes, intercepts = _logistic(inputs, labels, penalty, n_outputs)
     else:
-        slopes = sample.unit * _ridge(grams.sum(axis=0), inputs.T @ labels[:, None], penalty)
+        slopes = sample.unit * ridge(grams.sum(axis=0), inputs.T @ labels[:, None], penalty)
         intercepts = np.array([sample.center + sample.unit * labels.mean()])
 
     effects = [
@@ -77,7 +94,7 @@ def fit_trend(
     for category in categories:
         if not sample.is_classes and len(category.present) > n_indicators:
             trend = _with_rarer_values(trend, sample, category, n_indicators)
-    return trend
+    return trend, sample
 
 
 def _with_rarer_values(
@@ -120,6 +137,24 @@ def _number_basis(pieces: Pieces, is_log: bool) -> Curve:
     return Curve(pieces.column, knots, np.column_stack([line, ramps]))
 
 
+def _with_tails(basis: Curve, pieces: Pieces, is_log: bool) -> Curve:
+    """Add a ramp over any far values, with a slope of its own, which a stray one alone can bend."""
+    column, knots, heights = basis
+    least, most = pieces.ends
+    if most > knots[-1]:
+        space = np.geomspace if is_log and knots[-1] > 0 else np.linspace
+        further = np.unique(space(knots[-1], most, _N_TAIL_KNOTS))
+        further = further[further > knots[-1]]
+        ramp = np.append(np.zeros(len(knots)), np.arange(1, len(further) + 1) / len(further))
+        heights = np.column_stack([np.pad(heights, ((0, len(further)), (0, 0)), "edge"), ramp])
+        knots = np.append(knots, further)
+    if least < knots[0]:
+        ramp = np.append(1, np.zeros(len(knots)))
+        heights = np.column_stack([np.pad(heights, ((1, 0), (0, 0)), "edge"), ramp])
+        knots = np.append(least, knots)
+    return Curve(column, knots, heights)
+
+
 def _category_basis(category: Category, n_indicators: int) -> Curve:
     """Return an indicator of each of the commonest values. Of two, one implies the other."""
     commonest = _commonest(category, n_indicators if len(category.present) > 2 else 1)
@@ -148,42 +183,3 @@ def _logistic(
     fitted = present[-len(model.coef_) :]  # Of two classes, only the second has coefficients.
     slopes[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
     return slopes, intercepts
-
-
-def _sums_by_fold(
-    inputs: np.ndarray, outputs: np.ndarray, folds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each fold's X'X and X'y, which are all that a ridge regression needs."""
-    parts = [(inputs[folds == fold], outputs[folds == fold]) for fold in range(N_FOLDS)]
-    return np.array([x.T @ x for x, _ in parts]), np.array([x.T @ y for x, y in parts])
-
-
-def _ridge(gram: np.ndarray, products: np.ndarray, penalty: float) -> np.ndarray:
-    """Solve by Cholesky. SciPy's checks would take longer than LAPACK does on a narrow table."""
-    penalized = gram.copy()
-    penalized.flat[:: len(gram) + 1] += penalty
-    _, slopes, _ = dposv(penalized.T, products, lower=True, overwrite_a=True)
-    return slopes
-
-
-def _best_penalty(grams: np.ndarray, products: np.ndarray) -> float:
-    """Return the ridge penalty that best predicts each fold from the others.
-
-    A fixed penalty does as well on ordinary tables, but overfits wide or noisy ones.
-    """
-    training = list(zip(grams.sum(axis=0) - grams, products.sum(axis=0) - products, strict=True))
-
-    @cache
-    def error(at: int) -> float:
-        """Return the folds' squared error, less a constant."""
-        if not 0 <= at < len(_PENALTIES):
-            return np.inf
-        slopes = np.array([_ridge(*sums, _PENALTIES[at]) for sums in training])
-        return float((slopes * (grams @ slopes - 2 * products)).sum())
-
-    # The error has one valley, so walking down to it spares most of the solving.
-    at = len(_PENALTIES) // 2
-    for step in (1, -1):
-        while error(at + step) < error(at):
-            at += step
-    return float(_PENALTIES[at])

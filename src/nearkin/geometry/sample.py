@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nearkin.base.arrays import in_order_of_appearance
+from nearkin.base.arrays import class_indicators, in_order_of_appearance
 from nearkin.data.dataset import Dataset
 from nearkin.data.target import Target
 from nearkin.splits.order import content_order
@@ -24,6 +24,7 @@ class Sample:
     is_category: np.ndarray  # (n_features,)
     is_classes: bool
     labels: np.ndarray  # (n_rows,): class codes, or else standardized numbers
+    unclipped: np.ndarray  # the same, with far outliers left where they are
     center: float  # a number is center + unit * label
     unit: float
     groups: np.ndarray  # (n_rows,): a row never learns from its own group, which may be itself
@@ -35,16 +36,25 @@ class Sample:
         if self.is_classes:
             return self
         labels, center, unit = _standardized(target.values)
-        return replace(self, labels=labels[self.rows], center=center, unit=unit)
+        unclipped = (target.values[self.rows] - center) / unit
+        return replace(
+            self, labels=labels[self.rows], unclipped=unclipped, center=center, unit=unit
+        )
+
+    @property
+    def has_far_labels(self) -> bool:
+        return bool((self.labels != self.unclipped).any())
+
+    def with_far_labels(self) -> "Sample":
+        spread = self.unclipped.std()
+        labels = self.unclipped / spread
+        return replace(self, labels=labels, unclipped=labels, unit=self.unit * spread)
 
     def outputs(self, most_classes: int) -> np.ndarray:
         """Return the target as columns: the number, or an indicator of each commonest class."""
         if not self.is_classes:
             return self.labels[:, None]
-        sizes = np.bincount(self.labels)
-        n_classes = min(most_classes, np.count_nonzero(sizes) - 1)  # The others imply the last.
-        commonest = np.argsort(-sizes, kind="stable")[:n_classes]
-        return (self.labels[:, None] == commonest).astype(np.float64)
+        return class_indicators(self.labels, most_classes)
 
 
 def draw_sample(dataset: Dataset) -> Sample:
@@ -81,6 +91,7 @@ def draw_sample(dataset: Dataset) -> Sample:
         is_category=part.is_category,
         is_classes=is_classes,
         labels=labels[rows],
+        unclipped=(dataset.target.values[rows] - center) / unit,
         center=center,
         unit=unit,
         groups=groups,

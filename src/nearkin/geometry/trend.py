@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.arrays import softmax
 from nearkin.geometry.curves import Curves
 
 # Gauss-Legendre points along the path from a neighbor to the query.
@@ -28,7 +29,7 @@ class Trend(NamedTuple):
         sums = self.effects.summed(values, slots, 1)[:, 0] + self.intercepts
         if self.log_shift is not None:
             return np.exp(sums.clip(-700, 700))
-        return _softmax(sums) if self.is_logistic else sums
+        return softmax(sums) if self.is_logistic else sums
 
     def adjustments(
         self,
@@ -54,7 +55,7 @@ class Trend(NamedTuple):
             return self.strength * weights @ changes[..., output]
         places, spans = np.polynomial.legendre.leggauss(_N_PATH_POINTS)
         starts = effects[1:].sum(axis=1) + self.intercepts
-        probabilities = _softmax(starts + (places[:, None, None] + 1) / 2 * changes.sum(axis=1))
+        probabilities = softmax(starts + (places[:, None, None] + 1) / 2 * changes.sum(axis=1))
         own = probabilities[..., output]
         indicator = np.arange(probabilities.shape[-1]) == output
         gradients = np.einsum("p,pn,pnc->nc", spans / 2, own, indicator - probabilities)
@@ -63,8 +64,3 @@ class Trend(NamedTuple):
         trend = self.of(rows)[:, output]
         missed = trend[0] - weights @ trend[1:] - parts.sum()
         return self.strength * (parts + missed * abs(parts) / (abs(parts).sum() or 1))
-
-
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)

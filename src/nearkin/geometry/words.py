@@ -12,10 +12,10 @@ from nearkin.data.dataset import Dataset
 from nearkin.data.feature import WORDS, Feature
 from nearkin.data.words import terms_of, text_of_rows, with_word_scores
 from nearkin.geometry.sample import Sample
+from nearkin.splits.related import left_by_a_line
 
 _MOST_TERMS = 10_000
 _PENALTY = 0.3
-_ROWS_PER_NUMBER = 10  # With fewer, a line would fit the words' effect too, by chance.
 
 
 def fit_words(
@@ -55,13 +55,8 @@ def _residuals(sample: Sample, most_classes: int) -> np.ndarray:
 
     The words would otherwise take the numbers' effects for noise, and learn their own poorly.
     """
-    outputs = sample.outputs(most_classes)
-    outputs = outputs - outputs.mean(axis=0)
     numbers = sample.values[:, sample.columns[~sample.is_category[sample.columns]]]
-    if not 0 < numbers.shape[1] < len(numbers) / _ROWS_PER_NUMBER:
-        return outputs
-    z_scores = (numbers - numbers.mean(axis=0)) / numbers.std(axis=0)
-    return outputs - z_scores @ np.linalg.lstsq(z_scores, outputs)[0]
+    return left_by_a_line(numbers, sample.outputs(most_classes))
 
 
 def _ridge(vectors: Any, output: np.ndarray) -> np.ndarray:

@@ -18,8 +18,9 @@ from nearkin.geometry.curves import Curves
 from nearkin.geometry.geometry import Geometry
 from nearkin.geometry.trend import Trend
 from nearkin.model.calibration import LEAST_POWER, MOST_POWER, Calibration
-from nearkin.model.conformal import CONFORMALS
+from nearkin.model.conformal import Conformal, Ranges, Sets
 from nearkin.model.model import Model, Source, with_fills
+from nearkin.model.novelty import Novelty
 from nearkin.params.choices import Task
 from nearkin.params.fields import Section
 from nearkin.params.sections import Cost, ModelSettings
@@ -29,6 +30,14 @@ FORMAT_VERSION = 3
 
 
 Shift = Annotated[float, Field(ge=0, le=MAX_TARGET)]
+
+
+class _Novelty(Section):
+    feature: int | None
+    is_order: bool
+    reach: Annotated[float, Field(ge=0)] | None
+    doubt: Annotated[float, Field(ge=0, le=100)]
+    n_validated: int | None
 
 
 class _Header(Section):
@@ -51,6 +60,8 @@ class _Header(Section):
     calibration: Calibration | None = None
     trend_log_shift: Shift | None = None
     range_log_shift: Shift | None = None
+    novelties: tuple[_Novelty, ...] = ()
+    group_size: Annotated[int, Field(ge=1)] = 1
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -70,7 +81,9 @@ def save_model(model: Model, path: Path) -> None:
         n_validated=conformal.n_units if conformal else None,
         calibration=model.calibration,
         trend_log_shift=trend.log_shift if trend else None,
-        range_log_shift=conformal.log_shift if conformal else None,
+        range_log_shift=conformal.log_shift if isinstance(conformal, Ranges) else None,
+        group_size=model.group_size,
+        novelties=tuple(map(_novelty_header, model.novelties)),
         **dataset.target.to_json(),
     )
     arrays = {
@@ -85,8 +98,9 @@ def save_model(model: Model, path: Path) -> None:
         arrays |= _named("axis", axes.curves._asdict() | own)
     if trend:
         arrays |= _named("trend", trend.effects._asdict() | {"intercepts": trend.intercepts})
-    if conformal:
-        arrays |= {"surprises": conformal.scores, "error_slopes": conformal.slopes}
+    arrays |= _conformal_arrays(conformal, "")
+    for number, novelty in enumerate(model.novelties):
+        arrays |= _conformal_arrays(novelty.conformal, f"novelty_{number}_")
     content = header.model_dump(mode="json", exclude={"features": {"__all__": {"reading"}}})
     write_archive(path, content, **arrays)
 
@@ -139,7 +153,7 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
         0 <= factors.min() <= factors.max() <= 2 * MAX_NUMBER,
         ((codes >= 0) & (codes < n_categories[dataset.is_category]) & (codes % 1 == 0)).all(),
     )
-    axes = trend = conformal = None
+    axes = trend = None
     if "axis_knots" in arrays:
         curves = _curves(arrays, "axis", len(factors), 1)
         axes = Axes(
@@ -156,21 +170,70 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
             effects, intercepts, is_classes, header.trend_strength, header.trend_log_shift
         )
         _require(intercepts.shape == (n_outputs,), np.isfinite(intercepts).all())
-    if header.n_validated is not None:
-        scores, slopes = _typed(arrays["surprises"]), _typed(arrays["error_slopes"])
-        conformal = CONFORMALS[target.task](
-            scores, header.n_validated, slopes, header.range_log_shift
-        )
-        n_signs = 3 if header.range_log_shift is None else 4
-        _require(scores.ndim == 1, scores.size > 0, slopes.shape == (0 if is_classes else n_signs,))
+    conformal = _conformal(header, arrays, "", header.n_validated, False)
+    novelties = []
+    for number, each in enumerate(header.novelties):
+        _require(each.feature is None or 0 <= each.feature < len(factors), conformal)
+        has_ahead = each.is_order and each.feature is not None
+        own = _conformal(header, arrays, f"novelty_{number}_", each.n_validated, has_ahead)
+        novelties.append(Novelty(each.feature, each.is_order, each.reach, each.doubt, own))
     if header.calibration:
-        floor, power = header.calibration
+        floor, power, weights = header.calibration
         _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)
+        _require(weights is None or (len(weights) == len(header.classes) and min(weights) > 0))
     source = Source(ids, header.id_column, header.target, header.columns, reading)
     geometry = Geometry(factors, axes, (trend,) if trend else ())
     return Model(
-        dataset, header.settings, source, geometry, complete, conformal, header.calibration
+        dataset,
+        header.settings,
+        source,
+        geometry,
+        complete,
+        conformal,
+        header.calibration,
+        tuple(novelties),
+        header.group_size,
     )
+
+
+def _novelty_header(novelty: Novelty) -> _Novelty:
+    return _Novelty(
+        feature=novelty.feature,
+        is_order=novelty.is_order,
+        reach=novelty.reach,
+        doubt=novelty.doubt,
+        n_validated=novelty.conformal.n_units if novelty.conformal else None,
+    )
+
+
+def _conformal_arrays(conformal: Conformal | None, prefix: str) -> dict[str, np.ndarray]:
+    arrays = {}
+    if isinstance(conformal, Sets):
+        arrays = {"surprises": conformal.scores, "class_units": conformal.class_units}
+    elif isinstance(conformal, Ranges):
+        arrays = {"surprises": conformal.scores, "error_slopes": conformal.slopes}
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _conformal(
+    header: _Header, arrays: dict[str, Any], prefix: str, n_units: int | None, has_ahead: bool
+) -> Conformal | None:
+    if n_units is None:
+        return None
+    scores = _typed(arrays[f"{prefix}surprises"])
+    _require(n_units > 0, scores.size > 0)
+    if header.task == "numbers":
+        slopes = _typed(arrays[f"{prefix}error_slopes"])
+        n_signs = (3 if header.range_log_shift is None else 4) + (2 if has_ahead else 0)
+        _require(scores.ndim == 1, slopes.shape == (n_signs,))
+        return Ranges(scores, n_units, slopes, header.range_log_shift)
+    if scores.ndim == 1:  # In format 2, one row of scores serves every class.
+        return Sets(scores[None], n_units, np.array([n_units]))
+    class_units = _typed(arrays[f"{prefix}class_units"], np.int64)
+    _require(
+        scores.shape[:-1] == class_units.shape == (len(header.classes),), class_units.min() >= 0
+    )
+    return Sets(scores, n_units, class_units)
 
 
 def _curves(arrays: dict[str, Any], prefix: str, n_columns: int, n_outputs: int) -> Curves:

@@ -15,9 +15,10 @@ from nearkin.data.table import Table
 from nearkin.geometry.geometry import Geometry, fit_geometry
 from nearkin.geometry.importance import importances
 from nearkin.geometry.scale import fit_scaler
-from nearkin.model.calibration import Calibration
+from nearkin.model.calibration import Calibration, with_doubt
 from nearkin.model.combine import Found
 from nearkin.model.conformal import Conformal
+from nearkin.model.novelty import Novelty
 from nearkin.model.references import References
 from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.search import make_requests
@@ -54,6 +55,7 @@ class Answers(NamedTuple):
     queries: np.ndarray  # the rows that were asked about, imputed
     nearest: np.ndarray  # (n_queries,): the distance of the nearest training row
     unknown: np.ndarray  # (n_queries,): as `Model.unknown` gives it
+    novelty: np.ndarray  # (n_queries, n_novelties): as `Novelty.how_far` gives it
 
 
 # Takes the positions of some queries, and what was found for them.
@@ -69,6 +71,8 @@ class Model:
     complete: np.ndarray  # the training rows imputed, as neighbors
     conformal: Conformal | None = None  # how wrong the same settings were in validation
     calibration: Calibration | None = None
+    novelties: tuple[Novelty, ...] = ()
+    group_size: int = 1  # so many nearest rows may be a training row's own group
 
     @classmethod
     def fit(
@@ -91,7 +95,10 @@ class Model:
         if fit.complete is not complete:
             values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
             dataset = replace(dataset, features=fit.features, values=values)
-        return cls(dataset, settings, source, fit.geometry, fit.complete)
+        size = (
+            1 if dataset.groups is None else np.median(np.bincount(dataset.groups)[dataset.groups])
+        )
+        return cls(dataset, settings, source, fit.geometry, fit.complete, group_size=int(size))
 
     def __post_init__(self) -> None:
         if self.settings.k > len(self.dataset):
@@ -115,13 +122,21 @@ class Model:
         queries = self.complete if values is None else self.imputer.complete(values, threads)
         predictions = self.dataset.target.empty_predictions((len(queries),), detailed)
         nearest = np.empty(len(queries))
-        unknown = np.zeros(len(queries)) if values is None else self.unknown(values)
+        unknown, novelty = np.zeros(len(queries)), np.zeros((len(queries), len(self.novelties)))
+        if values is not None:
+            unknown = self.unknown(values)
+            for at, each in enumerate(self.novelties):
+                novelty[:, at] = each.how_far(values, self._known_values[at])
+            queries = self._with_codes_in_range(queries)
+        # A plain vote's shares stay as the textbook defines them, whatever values are missing.
+        doubts = self._doubts(unknown if self.calibration else np.zeros(len(queries)), novelty)
+        is_classes = bool(self.dataset.target.names)
 
         def record(positions: np.ndarray, found: Found) -> None:
-            [part] = self.references.combine(found, detailed or bool(self.calibration))
+            [part] = self.references.combine(found, detailed or self._decides_again)
             part = part.at((slice(None), 0))
-            if self.calibration:
-                part = self._calibrated(part, unknown[positions, None])
+            if is_classes and part.details.size:
+                part = self._with_probabilities(part, doubts[positions])
             predictions.put(positions, part)
             nearest[positions] = found.neighbors.distances[found.neighbors.starts]
             if also:
@@ -129,13 +144,24 @@ class Model:
 
         own_rows = np.arange(len(queries)) if values is None else None
         self.search(queries, self.settings.k, threads, record, own_rows)
-        return Answers(predictions, queries, nearest, unknown)
+        return Answers(predictions, queries, nearest, unknown, novelty)
 
     def spans(self, answers: Answers, coverage: float) -> np.ndarray:
-        """Return each answer's range, or its set of classes."""
+        """Return each answer's range, or its set of classes: the widest of those that apply."""
         assert self.conformal
-        target = self.dataset.target
-        return self.conformal.spans(answers.predictions, answers.unknown, coverage, target)
+        self.conformal.check(coverage)
+        target, doubts = self.dataset.target, self._doubts(answers.unknown, answers.novelty)
+        spans = self.conformal.spans(answers.predictions, doubts, coverage, target)
+        is_sized = np.zeros(len(spans), np.bool_)
+        for novelty, how_far in zip(self.novelties, answers.novelty.T, strict=True):
+            if novelty.conformal and len(rows := np.flatnonzero(how_far)):
+                predictions = novelty.with_signs(answers.predictions.at(rows), how_far[rows])
+                own = novelty.conformal.spans(predictions, doubts[rows], coverage, target)
+                # A new value's distance says nothing of its error, so the usual range gives way.
+                widens = (is_sized[rows] | novelty.is_order)[:, None]
+                spans[rows] = np.where(widens, self.conformal.union(spans[rows], own), own)
+                is_sized[rows] = True
+        return spans
 
     def unknown(self, values: np.ndarray) -> np.ndarray:
         """Return the share of what the columns tell that each row's missing values hide.
@@ -178,13 +204,39 @@ class Model:
         for _ in threads.map(run, index.blocks(placed, k + self.dataset.target.n_details)):
             pass
 
-    def _calibrated(self, votes: Predictions, unknown: np.ndarray) -> Predictions:
+    def _with_codes_in_range(self, queries: np.ndarray) -> np.ndarray:
+        """A new store is no stranger for having a large number."""
+        for novelty, known in zip(self.novelties, self._known_values, strict=True):
+            at = novelty.feature
+            if at is not None and not novelty.is_order and not self.dataset.is_category[at]:
+                queries = queries.copy()
+                queries[:, at] = queries[:, at].clip(known[0], known[-1])
+        return queries
+
+    def _doubts(self, unknown: np.ndarray, novelty: np.ndarray) -> np.ndarray:
+        """The greatest of a row's novelties counts, since a new town has a new postcode too."""
+        doubts = (novelty > 0) * [each.doubt for each in self.novelties]
+        return unknown + doubts.max(axis=1, initial=0)
+
+    def _with_probabilities(self, votes: Predictions, doubts: np.ndarray) -> Predictions:
         """The less is known of a row, the nearer its probabilities are to the classes' shares."""
-        assert self.calibration
-        target = self.dataset.target.classes
-        probabilities = self.calibration.probabilities(votes.details)
-        probabilities += unknown * (target.sizes / len(target.values) - probabilities)
-        return Predictions(*shift_vote(votes.values, probabilities, 0, self.class_weights))
+        priors = self.dataset.target.classes.priors
+        if self.calibration:
+            votes = votes._replace(details=self.calibration.probabilities(votes.details))
+            if self._decides_again:
+                shifts = doubts[:, None] * (priors - votes.details)
+                return Predictions(*shift_vote(*votes, shifts, self.class_weights))
+        return with_doubt(votes, doubts, priors, self.class_weights) if doubts.any() else votes
+
+    @property
+    def _decides_again(self) -> bool:
+        """Format 2 weights the calibrated probabilities, where later ones weight the vote."""
+        return self.calibration is not None and self.calibration.weights is None
+
+    @cached_property
+    def _known_values(self) -> list[np.ndarray]:
+        columns = (self.dataset.values[:, each.feature or 0] for each in self.novelties)
+        return [np.unique(column[~np.isnan(column)]) for column in columns]
 
     @cached_property
     def _told(self) -> tuple[np.ndarray, float]:
@@ -217,7 +269,7 @@ class Model:
 
     @cached_property
     def references(self) -> References:
-        settings = self.settings
+        rows, settings = (self.dataset, self.complete, self.geometry), self.settings
         return References(
-            self.dataset, self.complete, self.geometry, [settings], settings, [settings.k]
+            *rows, [settings], settings, [settings.k], may_smooth=not self._decides_again
         )

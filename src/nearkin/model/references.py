@@ -11,6 +11,7 @@ from nearkin.geometry.sphere import Sphere
 from nearkin.model.combine import COMBINERS, Found
 from nearkin.neighbors.distance import Distance, factors_for
 from nearkin.neighbors.search import Index
+from nearkin.neighbors.vote import shift_vote
 from nearkin.neighbors.weigh import Weighting
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate, Method
@@ -26,12 +27,15 @@ class References:
         method: Method,
         ks: Sequence[int],
         counted: np.ndarray | None = None,
+        may_smooth: bool = True,
     ) -> None:
         """Index `complete`, the dataset's complete rows, for candidates of one distance.
 
         `counted` (n_rows, n_subsets) marks several sets of training rows that share the index.
         """
         self._ks = np.array(ks)
+        is_learned = VARIANTS[candidates[0].variant].is_learned
+        self._smooths = may_smooth and is_learned and dataset.target.costs is not None
         self._geometry, self._dataset = geometry, dataset
         self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
         # Each candidate's place among the trends. Where nothing could be learned there are none.
@@ -105,6 +109,17 @@ class References:
         for weighting in dict.fromkeys(self._weightings):
             mine = [at for at, other in enumerate(self._weightings) if other == weighting]
             adjusted_by = [self._adjusted_by[at] for at in mine]
-            combined = self.combiner.combine(found, weighting, adjusted_by, detailed)
+            combined = self.combiner.combine(
+                found, weighting, adjusted_by, detailed or self._smooths
+            )
+            if self._smooths:
+                combined = [self._smoothed(votes, found.ks, detailed) for votes in combined]
             results.update(zip(mine, combined, strict=True))
         return [results[at] for at in range(len(results))]
+
+    def _smoothed(self, votes: Predictions, ks: np.ndarray, detailed: bool) -> Predictions:
+        """Add one more voter, of the table's own mix: k rows cannot rule out a costly class."""
+        classes = self._dataset.target.classes
+        shifts = (classes.priors - votes.details) / (ks[:, None] + 1)
+        winners, shares = shift_vote(*votes, shifts, classes.class_weights)
+        return Predictions(winners, shares[..., slice(None if detailed else 0)])

@@ -7,18 +7,25 @@ from nearkin.neighbors.compiler import kernel
 
 @kernel
 def add_confusions(
-    winners: np.ndarray, truth: np.ndarray, bins: np.ndarray, tallies: np.ndarray, candidate: int
+    winners: np.ndarray,
+    truth: np.ndarray,
+    weights: np.ndarray,
+    bins: np.ndarray,
+    tallies: np.ndarray,
+    candidate: int,
 ) -> None:
     """Add `winners` (n, n_ks) into `tallies` (n_bins, n_candidates, n_classes, n_ks, 3).
 
-    The last axis is TP, FP and FN. `truth` and `bins` are (n,).
+    The last axis is TP, FP and FN. `truth` and `bins` are (n,), and a row counts by its true
+    class's entry in `weights`.
     """
     for validation in range(len(truth)):
         here, label = tallies[bins[validation], candidate], np.uint32(truth[validation])
+        weight = weights[label]
         for k in range(winners.shape[1]):
             winner = np.uint32(winners[validation, k])
-            here[winner, k, np.uint8(winner != label)] += 1
-            here[label, k, 2] += winner != label
+            here[winner, k, np.uint8(winner != label)] += weight
+            here[label, k, 2] += weight * (winner != label)
 
 
 @kernel

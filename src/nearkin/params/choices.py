@@ -30,3 +30,8 @@ VARIANTS = {
     "learned": Variant(True, False, "manhattan", "triangular", 128),
     "adjusted": Variant(True, True, "manhattan", "triangular", 128),
 }
+
+
+def usual_distance(variant: Variant, p: float) -> DistanceName:
+    """An exponent with no distance to go with it can only mean Minkowski's."""
+    return variant.distance if p == 2 else "minkowski"

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from nearkin.base.scores import SCORES
 from nearkin.params.choices import VARIANTS, WEIGHTINGS, DistanceName, Rule, ScaleMethod, Ties
-from nearkin.params.fields import ColumnOrNot, Section, Several, Texts, Whole, one_of
+from nearkin.params.fields import ColumnOrNot, Gap, Section, Several, Texts, Whole, one_of
 from nearkin.params.keys import Key, SettingError
 from nearkin.params.load import LoadParams
 
@@ -37,7 +37,7 @@ class SplitParams(Section):
     stratify: bool = True
     group: ColumnOrNot = None
     time: ColumnOrNot = None
-    gap: Annotated[Whole, Field(ge=0)] = 0
+    gap: Gap = 0
     seed: Annotated[Whole, Field(ge=0)] = 0
 
     @model_validator(mode="after")

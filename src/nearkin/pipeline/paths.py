@@ -21,6 +21,7 @@ NEEDED = _DERIVED / "needed.json"
 PREDICTIONS = _DERIVED / "predictions.npz"
 TALLIES = _DERIVED / "tallies.npz"
 OUTCOME = _DERIVED / "outcome.json"
+TRIALS = _DERIVED / "trials.npz"
 FINDINGS = _DERIVED / "findings.npz"
 VALIDATION = _DERIVED / "validation.csv"
 

@@ -136,13 +136,23 @@ def _as_cells(values: np.ndarray, names: Sequence[str]) -> pa.Array:
     return pa.array(names).take(cells.cast(pa.int32())) if names else cells
 
 
-def _links_apart(links: Mapping[str, Link | None]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    header = {name: link and vars(link) | {"codes": None} for name, link in links.items()}
-    return header, {name: link.codes for name, link in links.items() if link}
+def _links_apart(links: Mapping[str, Link | None]) -> tuple[dict[str, Any], dict[str, Any]]:
+    header: dict[str, Any] = dict.fromkeys(links)
+    arrays: dict[str, Any] = {}
+    for name, link in links.items():
+        if link:
+            header[name] = vars(link) | {"codes": None, "seconds": None}
+            arrays |= {name: link.codes, f"{name}_seconds": link.seconds}
+    return header, arrays
 
 
 def _links_together(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    return {n: header[n] and Link(**header[n] | {"codes": arrays.pop(n)}) for n in _LINKS}
+    links: dict[str, Link | None] = dict.fromkeys(_LINKS)
+    for name in _LINKS:
+        if header[name]:
+            own = {"codes": arrays[name], "seconds": arrays.get(f"{name}_seconds")}
+            links[name] = Link(**header[name] | own)
+    return links
 
 
 def _features(records: list[dict[str, Any]]) -> tuple[Feature, ...]:

@@ -6,12 +6,14 @@ import numpy as np
 
 from nearkin.base.errors import check_lines, wrapped
 from nearkin.base.scores import amount, percent
+from nearkin.data.link import ROW_ORDER
 from nearkin.params.sections import Candidate
-from nearkin.selection.outcome import Outcome
+from nearkin.selection.outcome import Contrast, Outcome
 from nearkin.selection.plan import Plan
-from nearkin.selection.tallies import TREND, Tallies
+from nearkin.selection.tallies import LAST_TIME, TREND, Tallies
 
 _MOST_KS, _MOST_KS_COMPARED, _MOST_COLUMNS = 20, 8, 5
+_MOST_CONTRASTS = 2  # in one sentence
 _VARIANT_WORDS = {
     "plain": "every column counts alike",
     "learned": "columns count by how much they tell",
@@ -38,16 +40,45 @@ def sentence(outcome: Outcome) -> str:
         "classes": f"let the {neighbors} decide each label",
         "numbers": f"predict each value from the {neighbors}",
     }[outcome.task]
-    words = score_words(outcome)
+    words, rows = score_words(outcome), _estimated_rows(outcome)
     expected = (
-        f"about {value} of new rows to be labelled correctly"
+        f"about {value} of {rows} to be labelled correctly"
         if words == "accuracy"
-        else f"{'an' if words[0] in 'aR' else 'a'} {words} of about {value} on new rows"
+        else f"{'an' if words[0] in 'aR' else 'a'} {words} of about {value} on {rows}"
     )
+    expected += f" (probably between {low} and {high})"
+    if outcome.contrasts:
+        expected += ": " + "; ".join(
+            contrast_text(each, outcome) for each in outcome.contrasts[:_MOST_CONTRASTS]
+        )
     return (
-        f"Use k = {outcome.best_k}: {action}. Expect {expected} (probably between {low} and "
-        f"{high}); {outcome.baseline_words} would get {guess}."
+        f"Use k = {outcome.best_k}: {action}. Expect {expected}; "
+        f"{outcome.baseline_words} would get {guess}."
     )
+
+
+def contrast_text(contrast: Contrast, outcome: Outcome) -> str:
+    """Return both figures, each with the rows that it holds for."""
+    name = contrast.column
+    if contrast.kind == "year":
+        known_rows, new_rows = f"in a known {name}", "in the next one"
+    elif contrast.kind == "copies":
+        known_rows, new_rows = "on a copy of a known row", "on any other"
+    elif contrast.kind == "time" and name == ROW_ORDER:
+        known_rows, new_rows = "among the table's rows", "on rows that follow its last"
+    elif contrast.kind == "time":
+        known_rows, new_rows = f"within the known span of {name}", "after it"
+    else:
+        known_rows, new_rows = f"for a known {name}", "for a new one"
+    known, new = map(outcome.score.text, (contrast.known, contrast.new))
+    return f"{known} {known_rows}, and {new} {new_rows}"
+
+
+def _estimated_rows(outcome: Outcome) -> str:
+    if LAST_TIME in outcome.ladder:
+        return "the next rows in time"
+    is_qualified = any(contrast.kind != "subject" for contrast in outcome.contrasts)
+    return "rows like these" if is_qualified else "new rows"
 
 
 def variant_sentence(outcome: Outcome) -> str:
@@ -128,12 +159,14 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 def answer_rows(outcome: Outcome, plan: Plan) -> list[tuple[str, str]]:
     text = outcome.score.text
     low, high = map(text, outcome.interval)
+    estimate = f"{text(outcome.estimate)} on {_estimated_rows(outcome)}"
     plateau = f"k = {runs_text(outcome.plateau, plan.ks)} cannot be told from the best"
     return [
         ("best k", f"{outcome.best_k} ({candidate_text(outcome.candidate)})"),
         (score_words(outcome), f"{text(outcome.mean)}, the mean over the splits"),
         ("plateau", plateau if len(outcome.plateau) > 1 else "no other k comes close"),
-        ("estimate", f"{text(outcome.estimate)} on new rows (95% interval {low} to {high})"),
+        ("estimate", f"{estimate} (95% interval {low} to {high})"),
+        *(("", contrast_text(contrast, outcome)) for contrast in outcome.contrasts),
         ("baseline", f"{text(outcome.baseline)} by {outcome.baseline_words}"),
     ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from nearkin.base.scores import Score
+from nearkin.base.scores import Score, jackknife_error
 from nearkin.selection.tallies import Tallies
 from nearkin.splits.splits import Splits
 
@@ -44,7 +44,9 @@ def choose(
     elif score.is_percent:
         error = _binomial_error(tallies.by_split[score.tally][0, candidate, top], score)
     else:
-        error = _jackknife_error(tallies.by_block[score.tally][:, candidate, top], score)
+        error = jackknife_error(
+            score.without_each(tallies.by_block[score.tally][:, candidate, top])
+        )
     plateau = means[candidate] >= _blurred(means[candidate, top]) - error
     if rule == "one_std_err":
         return Choice(candidate, int(np.flatnonzero(plateau)[-1]), error, error, plateau)
@@ -86,8 +88,3 @@ def _binomial_error(tallies: np.ndarray, score: Score) -> float:
     sizes = (tp + fn)[tp + fn > 0]
     recalls = tp[tp + fn > 0] / sizes
     return math.sqrt((recalls * (1 - recalls) / sizes).sum()) / len(sizes)
-
-
-def _jackknife_error(by_block: np.ndarray, score: Score) -> float:
-    without_each = score.of(by_block.sum(axis=0) - by_block)
-    return math.sqrt(without_each.var() * (len(by_block) - 1))

@@ -109,8 +109,8 @@ class SplitBySplit(Job):
             references = References(training, rows, geometry, candidates, plan.method, plan.ks)
             predictions = self._predict(references, queries, threads)
             result.by_candidate.update(zip(family, predictions, strict=True))
+            outputs = np.hstack([queries[:, :0], *(each.of(queries) for each in geometry.trends)])
             for at, trend in enumerate(geometry.trends):
-                outputs = np.hstack([each.of(queries) for each in geometry.trends])
                 name = TREND if trend.log_shift is None else LOG_TREND
                 result.trends[name] = references.combiner.from_trend(outputs, at)
             del references  # Two indexes of a large table would double the peak of memory.

@@ -1,5 +1,6 @@
 """What a sweep found."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ from nearkin.params.choices import Task
 from nearkin.params.fields import Section
 from nearkin.params.sections import Candidate
 from nearkin.selection.tallies import GUESS, LAST_TIME, Tallies
+from nearkin.selection.trial import Trial
+from nearkin.splits.suspects import Kind
 
 
 class Costs(Section):
@@ -22,6 +25,15 @@ class Costs(Section):
     # Of two classes, the costlier one to miss, and the probability above which it is predicted.
     sought: str | None
     cutoff: float | None
+
+
+class Contrast(Section):
+    """The score on rows that share something with training rows, and the worse one on others."""
+
+    column: str
+    kind: Kind
+    known: float
+    new: float
 
 
 class Outcome(Section):
@@ -41,6 +53,35 @@ class Outcome(Section):
     # The mean score of each baseline, and of each variant at its best.
     ladder: dict[str, float]
     costs: Costs | None
+    contrasts: tuple[Contrast, ...] = ()  # the worst first
+
+    def with_contrasts(self, trials: Iterable[Trial]) -> Self:
+        contrasts = [
+            Contrast(
+                column=trial.column,
+                kind=trial.kind,
+                known=self.estimate if trial.known is None else trial.known,
+                new=self.estimate if trial.new is None else trial.new,
+            )
+            for trial in trials
+            if (trial.known, trial.new) != (None, None)
+        ]
+        contrasts.sort(key=lambda each: (float(self.score.merit(each.new)), each.column))
+        # A name and its code give the same figures, which are worth stating once.
+        stated = {(each.known, each.new): each for each in reversed(contrasts)}
+        contrasts = [
+            each
+            for each in contrasts
+            if each in stated.values() and self.score.is_worse(each.new, each.known)
+        ]
+        return self.model_copy(update={"contrasts": tuple(contrasts)})
+
+    def both_estimates(self) -> dict[str, float | None]:
+        worst = self.contrasts[0] if self.contrasts else None
+        return {
+            "estimate_known": worst.known if worst else None,
+            "estimate_new": worst.new if worst else None,
+        }
 
     @property
     def score(self) -> Score:
@@ -76,7 +117,7 @@ class Outcome(Section):
 
     def write(self, path: Path) -> None:
         """The summary's keys stand beside the fields, for those who read the file."""
-        write_json(self.summary() | self.model_dump(), path)
+        write_json(self.summary() | self.both_estimates() | self.model_dump(), path)
 
     @classmethod
     def read(cls, path: Path) -> Self:

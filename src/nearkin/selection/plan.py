@@ -9,7 +9,7 @@ from nearkin.base.errors import InputError, count
 from nearkin.base.scores import OF_PROBABILITIES
 from nearkin.data.dataset import Dataset
 from nearkin.data.target import Target
-from nearkin.params.choices import VARIANTS
+from nearkin.params.choices import VARIANTS, usual_distance
 from nearkin.params.fields import Section
 from nearkin.params.keys import Key
 from nearkin.params.sections import Candidate, Method, ModelSettings, Params, SweepParams
@@ -83,8 +83,6 @@ def make_plan(
     """
     sweep = params.sweep
     variants = sweep.variants or [name for name in VARIANTS if not _bar(name, dataset, splits)]
-    # An exponent with no distance to go with it can only mean this one.
-    distances = sweep.distances or (("minkowski",) if sweep.p != 2 else None)
     candidates = [
         Candidate(
             variant=variant,
@@ -95,7 +93,9 @@ def make_plan(
         )
         for variant in dict.fromkeys(variants)
         for log_target in _target_scales(variant, variants, sweep.log_target, dataset.target)
-        for distance in dict.fromkeys(distances or [VARIANTS[variant].distance])
+        for distance in dict.fromkeys(
+            sweep.distances or [usual_distance(VARIANTS[variant], sweep.p)]
+        )
         for weights in dict.fromkeys(sweep.weights or [VARIANTS[variant].weights])
     ]
     plan = Plan(

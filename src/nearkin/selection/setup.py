@@ -7,7 +7,6 @@ import numpy as np
 
 from nearkin.data.dataset import Dataset
 from nearkin.geometry.scale_splits import split_factors, training_extremes
-from nearkin.neighbors.threads import Threads
 from nearkin.selection.plan import Plan
 from nearkin.splits.splits import Splits
 
@@ -32,6 +31,8 @@ class SweepSetup:
     @classmethod
     def of(cls, dataset: Dataset, splits: Splits, plan: Plan, workers: Workers) -> "SweepSetup":
         """Fit each split's scale, as the pipeline's scale stage does."""
+        from nearkin.neighbors.threads import Threads  # It imports numba.
+
         is_large = dataset.values.size > _FEWEST_CELLS_FOR_THREADS
         threads = Threads(workers.n_jobs if is_large else 1)
         minimum, maximum = training_extremes(dataset, splits)

@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from nearkin.base.arrays import in_order_of_appearance
 from nearkin.base.predictions import Predictions
 from nearkin.data.dataset import Dataset
 from nearkin.neighbors.threads import Threads, with_progress
+from nearkin.params.sections import Candidate
 from nearkin.selection.baselines import simple_baselines
 from nearkin.selection.jobs import TaskResult, make_jobs
 from nearkin.selection.plan import MIN_BLOCKS, Plan
@@ -61,6 +63,17 @@ def predict_validations(setup: SweepSetup) -> Predictions:
         for candidate, predictions in result.by_candidate.items():
             everything.put((candidate, result.validations), predictions)
     return everything
+
+
+def predictions_at(
+    setup: SweepSetup, candidate: Candidate, ks: Sequence[int], kept: Predictions | None = None
+) -> list[Predictions]:
+    """Return a candidate's predictions at each of `ks`, searching again unless they were `kept`."""
+    if kept is None or not set(ks) <= set(setup.plan.ks):
+        setup = replace(setup, plan=setup.plan.only(candidate, ks))
+        kept = predict_validations(setup)
+    own = kept.at(setup.plan.candidates.index(candidate))
+    return [own.at((slice(None), setup.plan.ks.index(k))).copy() for k in ks]
 
 
 def _shape(setup: SweepSetup) -> tuple[int, int, int]:

@@ -48,20 +48,19 @@ class TallyBuilder(ABC):
 
 class Confusions(TallyBuilder):
     def _zeros(self, n_bins: int, n_candidates: int, n_ks: int) -> np.ndarray:
-        return np.zeros((n_bins, n_candidates, len(self._truth.names), n_ks, 3), np.int32)
+        return np.zeros((n_bins, n_candidates, len(self._weights), n_ks, 3), self._weights.dtype)
 
     def add(self, candidate: int, validations: np.ndarray, predictions: Predictions) -> None:
         truth = self._truth.values[validations]
         for bins, tallies in self._bins(validations):
-            add_confusions(predictions.values, truth, bins, tallies, candidate)
+            add_confusions(predictions.values, truth, self._weights, bins, tallies, candidate)
 
-    def results(self) -> list[np.ndarray]:
+    @cached_property
+    def _weights(self) -> np.ndarray:
         if not self._truth.costs:
-            return super().results()
+            return np.ones(len(self._truth.names), np.int32)
         # Otherwise accuracy would pick the k at which the user's costs matter least.
-        costs = np.array(self._truth.costs)
-        weights = costs / costs[self._truth.values].mean()
-        return [tallies * weights[:, None] for tallies in super().results()]
+        return np.array(self._truth.costs, np.float64)
 
 
 class Errors(TallyBuilder):
@@ -151,6 +150,15 @@ def tally_each(
     for number, predictions in enumerate(models):
         builder.add(number, np.arange(len(splits)), predictions.at((slice(None), None)))
     return builder.results()[0]
+
+
+def tally_by_block(
+    kind: str, truth: Target, splits: np.ndarray, blocks: np.ndarray, predictions: Predictions
+) -> np.ndarray:
+    """Return one model's tallies (n_blocks, ...)."""
+    builder = BUILDERS[kind](truth, [splits, blocks], 1, 1)
+    builder.add(0, np.arange(len(splits)), predictions.at((slice(None), None)))
+    return builder.results()[1][:, 0, 0]
 
 
 def _losses(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -11,20 +11,23 @@ from nearkin.data.dataset import Dataset
 from nearkin.data.target import Target
 from nearkin.params.keys import Key, SettingError
 from nearkin.params.sections import Params, SplitParams
+from nearkin.splits.forward import forward_splits
 from nearkin.splits.splits import HeldOut, LeaveOneOut, Splits, check_split_count
-
-# Splits forward in time validate the later half of the rows, each at least a tenth of the table.
-_FIRST_VALIDATED, _LEAST_HORIZON = 0.5, 0.1
 
 
 def splits_for(dataset: Dataset, params: Params) -> Splits:
     """Draw the splits that suit a sweep's variants and score."""
     splits, target = draw_splits(dataset, params.split, params.sweep.may_learn), dataset.target
     is_ranked = target.score(params.select_k.score).tally == "ranks"
-    if dataset.times is None or not is_ranked or not isinstance(splits, HeldOut):
+    if not is_ranked or not isinstance(splits, HeldOut):
         return splits
-    # A rare class may be absent from a stretch of time, which then has nothing to rank.
-    usable = np.array([np.ptp(target.values[rows]) > 0 for rows in splits.validate.T])
+    # A rare class may be absent from a stretch of time, or from one side's groups.
+    usable = np.array(
+        [
+            np.ptp(target.values[train]) > 0 and np.ptp(target.values[validate]) > 0
+            for train, validate in zip(splits.train.T, splits.validate.T, strict=True)
+        ]
+    )
     return splits.among(usable) if usable.any() else splits
 
 
@@ -50,8 +53,9 @@ def draw_splits(dataset: Dataset, params: SplitParams, by_content: bool = False)
 
 
 def _by_position(dataset: Dataset, params: SplitParams) -> HeldOut:
-    if dataset.times is not None:
-        return _forward(dataset, dataset.times, params)
+    if dataset.time and dataset.time.is_applied:
+        forward = forward_splits(dataset.time, params.n_splits, params.gap)
+        return forward if dataset.groups is None else _of_other_groups(dataset, forward, params)
     validate = _validation_mask(dataset, params)
     return HeldOut(~validate, validate, dataset.groups)
 
@@ -77,46 +81,22 @@ def _leave_one_out(dataset: Dataset) -> Splits:
     return splits
 
 
-def _forward(dataset: Dataset, times: np.ndarray, params: SplitParams) -> HeldOut:
-    """Train on the rows before each of several moments, and validate on those just after."""
-    n_rows, sizes = len(times), np.bincount(times)
-    ends = np.cumsum(sizes)
-    horizon = max((1 - _FIRST_VALIDATED) / params.n_splits, _LEAST_HORIZON)
-    shares = np.linspace(1 - horizon, _FIRST_VALIDATED, params.n_splits)[::-1]
-    # Rows with one time stay together, so each cut moves to the end of a time.
-    last_trained, last = (
-        np.searchsorted(ends, (s * n_rows).round()) for s in (shares, shares + horizon)
-    )
-    if len(sizes) < 2:
+def _of_other_groups(dataset: Dataset, forward: HeldOut, params: SplitParams) -> HeldOut:
+    """Keep, of the later rows, those of groups that a split does not train on."""
+    groups, train, validate = dataset.groups, forward.train, forward.validate
+    assert groups is not None
+    held_out = _validation_mask(dataset, params)
+    for own, others, left_out in zip(train.T, validate.T, held_out.T, strict=True):
+        # Where most later rows belong to earlier groups, some groups must sit out of training.
+        if np.isin(groups[others], groups[own]).mean() > 0.5:
+            own &= ~left_out
+        others &= ~np.isin(groups, groups[own])
+    if not (usable := train.any(axis=0) & validate.any(axis=0)).any():
         raise InputError(
-            f"All the rows have the same time, so none comes later. Set {Key.TIME} to another "
-            "column, or to false."
+            f"No split can hold out both whole groups and later rows. Set {Key.GROUP} or "
+            f"{Key.TIME} to false."
         )
-    last_trained = np.minimum(last_trained, len(sizes) - 2)
-    validate = (times[:, None] > last_trained) & (
-        times[:, None] <= np.maximum(last, last_trained + 1)
-    )
-    train = ends[times, None] <= ends[last_trained] - params.gap
-    if not train.any(axis=0).all():
-        raise SettingError(
-            Key.GAP,
-            f"is {params.gap:,}, which leaves the first split no rows to train on. "
-            f"Lower it to well below {ends[last_trained[0]]:,}.",
-        )
-    if (groups := dataset.groups) is not None:
-        held_out = _validation_mask(dataset, params)
-        for own, others, left_out in zip(train.T, validate.T, held_out.T, strict=True):
-            # Where most later rows belong to earlier groups, some groups must sit out of training.
-            if np.isin(groups[others], groups[own]).mean() > 0.5:
-                own &= ~left_out
-            others &= ~np.isin(groups, groups[own])
-        if not (usable := train.any(axis=0) & validate.any(axis=0)).any():
-            raise InputError(
-                f"No split can hold out both whole groups and later rows. Set {Key.GROUP} or "
-                f"{Key.TIME} to false."
-            )
-        return HeldOut(train, validate, groups, params.gap).among(np.asarray(usable))
-    return HeldOut(train, validate, groups, params.gap)
+    return HeldOut(train, validate, groups, params.gap).among(np.asarray(usable))
 
 
 def _validation_mask(dataset: Dataset, params: SplitParams) -> np.ndarray:

@@ -44,10 +44,8 @@ def split_choice(dataset: Dataset) -> str:
             parts.append(f"keep each {group.column}'s rows on one side ({n_groups})")
             overrule += f", or {Key.KEEP} to {group.column}"
         else:
-            parts.append(
-                f"keep copies on one side: {(sizes[group.codes] > 1).mean():.0%} of rows have the "
-                "same features as another"
-            )
+            share = (sizes[group.codes] > 1).mean()
+            parts.append(f"keep copies on one side: {share:.0%} of rows have a copy or a near copy")
         if group.is_guessed:
             overrules.append(overrule)
     advice = f" To overrule, {'; or '.join(overrules)}." if overrules else ""

@@ -8,22 +8,30 @@ from nearkin.base.arrays import centered_ranks
 
 # Many columns are tested in several ways, so only a very small p-value counts.
 _SIGNIFICANCE = 3e-7
+_ROWS_PER_NUMBER = 10  # With fewer, a line would fit other effects too, by chance.
 
 
 def follows_time(times: np.ndarray, columns: Sequence[np.ndarray]) -> bool:
-    """Tell whether rows near in time are alike in any of `columns`, beyond chance.
+    """Tell whether rows near in time are alike in any of `columns`, beyond chance."""
+    runs = runs_of_time(times)
+    return any(
+        part_between(run, np.bincount(run), ranks) > 0
+        for ranks in map(centered_ranks, columns)
+        for run in runs
+    )
 
-    Short runs of time show neighbors that are alike, and long ones a slow drift.
+
+def runs_of_time(times: np.ndarray) -> list[np.ndarray]:
+    """Return each row's run, for runs of a few lengths.
+
+    Short runs show neighbors that are alike, and long ones a slow drift.
     """
     sizes = np.bincount(times)
     n_earlier = (np.cumsum(sizes) - sizes)[times]
-    runs = [
-        np.unique(n_earlier // length, return_inverse=True, return_counts=True)[1:]
+    return [
+        np.unique(n_earlier // length, return_inverse=True)[1]
         for length in {4, 16, max(len(times) // 10, 4)}
     ]
-    return any(
-        part_between(*run, ranks) > 0 for ranks in map(centered_ranks, columns) for run in runs
-    )
 
 
 def part_between(
@@ -63,3 +71,13 @@ def jagged_share(groups: np.ndarray, values: np.ndarray) -> float:
     if excess < 3 * 2 * np.sqrt(weights**2 @ by_noise**2):
         return 0
     return float(excess / weights.sum() / 6 / variance)
+
+
+def left_by_a_line(numbers: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Return what a least-squares line through complete, varying columns leaves of `outputs`."""
+    outputs = outputs - outputs.mean(axis=0)
+    if not 0 < numbers.shape[1] < len(numbers) / _ROWS_PER_NUMBER:
+        return outputs
+    # As shares of the range, squares neither overflow nor vanish.
+    scaled = (numbers - numbers.mean(axis=0)) / np.ptp(numbers, axis=0)
+    return outputs - scaled @ np.linalg.lstsq(scaled.T @ scaled, scaled.T @ outputs)[0]

@@ -27,7 +27,7 @@ class Splits(ABC):
     """A validation is one row, predicted in one split."""
 
     groups: np.ndarray | None  # (n_rows,): rows with one code are always on one side
-    gap: int  # in splits forward in time, the rows between training and validation
+    gap: int | str  # in splits forward in time, the rows or the time left before validation
 
     @abstractmethod
     def __getitem__(self, number: int) -> Split: ...
@@ -49,6 +49,10 @@ class Splits(ABC):
     @abstractmethod
     def training_sums(self, values: np.ndarray) -> np.ndarray:
         """Return the sum of `values` (n_rows,) over each split's training rows."""
+
+    @abstractmethod
+    def trains_on_own(self, codes: np.ndarray) -> np.ndarray:
+        """Tell, for each validation, whether a training row has its row's code."""
 
     def __len__(self) -> int:
         return len(self.n_training)
@@ -91,7 +95,7 @@ class HeldOut(Splits):
     train: np.ndarray
     validate: np.ndarray
     groups: np.ndarray | None = None
-    gap: int = 0
+    gap: int | str = 0
 
     def __getitem__(self, number: int) -> Split:
         rows, numbers = self.validations
@@ -113,6 +117,11 @@ class HeldOut(Splits):
     def training_sums(self, values: np.ndarray) -> np.ndarray:
         return np.einsum("i,ij->j", values, self.train, dtype=np.float64)
 
+    def trains_on_own(self, codes: np.ndarray) -> np.ndarray:
+        is_trained = np.array([np.bincount(codes, rows) > 0 for rows in self.train.T])
+        rows, numbers = self.validations
+        return is_trained[numbers, codes[rows]]
+
     def among(self, is_kept: np.ndarray) -> "HeldOut":
         train, validate = (mask.compress(is_kept, axis=1) for mask in (self.train, self.validate))
         return HeldOut(train, validate, self.groups, self.gap)
@@ -124,7 +133,7 @@ class LeaveOneOut(Splits):
 
     size: int
     groups: np.ndarray | None = None
-    gap: int = 0
+    gap: int | str = 0
 
     def __getitem__(self, number: int) -> Split:
         is_left_out = self.validations[1] == number
@@ -146,6 +155,10 @@ class LeaveOneOut(Splits):
     def training_sums(self, values: np.ndarray) -> np.ndarray:
         left_out = np.bincount(self.validations[1], values)
         return left_out.sum() - left_out
+
+    def trains_on_own(self, codes: np.ndarray) -> np.ndarray:
+        codes_by_unit = np.unique(codes * self.size + self.validations[1]) // self.size
+        return np.bincount(codes_by_unit)[codes] > 1
 
     def check_refits(self) -> None:
         """Refuse a table that is too large to fit again for each split."""

@@ -151,4 +151,4 @@ def test_a_count_of_months_over_thousands_of_rows_stays_a_feature(load):
 
 def test_a_week_stays_a_feature_though_holidays_fall_at_random(load):
     table = load(visits("week", np.arange(1, 51)))
-    assert (table.features[0].name, table.group.is_applied) == ("week", False)
+    assert (table.features[0].name, table.group) == ("week", None)

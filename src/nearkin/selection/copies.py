@@ -13,6 +13,7 @@ from nearkin.geometry.geometry import Geometry, Space
 from nearkin.neighbors.distance import Distance
 from nearkin.neighbors.hashing import distinct_rows
 from nearkin.neighbors.search import Index, make_requests
+from nearkin.splits.suspects import may_flatter
 
 # A row's copies are up to so many rows, which are so many times nearer than the next.
 _MOST_COPIES, _GAP = 24, 4
@@ -63,7 +64,7 @@ def suspected_copies(dataset: Dataset, learns: bool) -> Iterator[Link]:
             codes = in_order_of_appearance(_groups(view.place(view.rows)))
             found.append((codes, _seem_made(codes, dataset)))
         for codes, is_applied in found:
-            if 2 * np.bincount(codes).max() < len(codes):
+            if 2 * np.bincount(codes).max() < len(codes) and may_flatter(dataset, codes):
                 yield Link(COPIES, codes, is_guessed=True, is_applied=is_applied)
 
 

@@ -31,9 +31,12 @@ ORDERS = ("year", "time", "ahead")
 
 # A column with fewer values lists kinds, of which a new one is not to be expected.
 FEWEST_NAMES = 10
+_FEWEST_ROWS_A_NAME = 3  # for a number to be one
 _MOST_COLUMNS, _MOST_YEARS = 3, 2  # that are measured
 # A fifth more squared error is a tenth more error, which is the least that counts as worse.
 _LEAST_ADDED = 0.2
+# Most files are sorted by something other than time, so their order needs more to be suspect.
+_LEAST_ADDED_BY_ORDER = 0.5
 _SIGNIFICANCE = 0.001
 _FIRST_YEAR, _LAST_YEAR = 1800, 2100
 _FEWEST_TURNS = 10
@@ -73,22 +76,40 @@ def find_suspects(dataset: Dataset, unexplained: float, with_row_order: bool) ->
     if dataset.times is not None:
         return suspects
 
+    # In a panel, the differences between subjects hide a year's effect from this screen.
+    years = [suspect for suspect in years if suspects or suspect.share > least]
     suspects += sorted(years, key=lambda suspect: -suspect.share)[:_MOST_YEARS]
     if with_row_order and not dataset.time and not _is_sorted(dataset.target, suspects):
         order = np.arange(len(dataset))
-        if (share := max(map(residuals.share, runs_of_time(order)))) > least:
+        if (
+            share := max(map(residuals.share, runs_of_time(order)))
+        ) > _LEAST_ADDED_BY_ORDER * unexplained:
             suspects.append(Suspect(Link(ROW_ORDER, order), "time", share))
     return suspects
+
+
+def may_flatter(dataset: Dataset, copies: np.ndarray) -> bool:
+    """Tell whether enough rows have a copy whose label tells more than a line does."""
+    is_copied = np.bincount(copies)[copies] > 1
+    groups = dense_ranks(copies[is_copied])
+    numbers = with_medians(dataset.values[:, ~dataset.is_category])
+    left = left_by_a_line(numbers[:, np.ptp(numbers, axis=0) > 0], _outputs(dataset.target))
+    left = left[is_copied] - left[is_copied].mean(axis=0)
+    alike = max(part_between(groups, np.bincount(groups), own, _SIGNIFICANCE) for own in left.T)
+    return bool(is_copied.mean() * alike > _LEAST_ADDED)
+
+
+def _outputs(target: Target) -> np.ndarray:
+    if target.names:
+        return class_indicators(target.values, 3)
+    return (target.logs() if target.is_skewed else target).values[:, None]
 
 
 class _Residuals:
     """What a line through the numbers leaves of the target."""
 
     def __init__(self, target: Target, numbers: np.ndarray) -> None:
-        if target.names:
-            outputs = class_indicators(target.values, 3)
-        else:
-            outputs = (target.logs() if target.is_skewed else target).values[:, None]
+        outputs = _outputs(target)
         self._outputs = left_by_a_line(numbers, outputs).T
         self._parts = self._outputs.var(axis=1) / np.maximum(outputs.var(axis=0), 1e-300)
 
@@ -121,7 +142,9 @@ def _repeated_column(
     column = dataset.values[:, at]
     ranks = dense_ranks(column)
     n_values, is_number = ranks.max() + 1, dataset.features[at].is_number
-    if (is_number and n_values < FEWEST_NAMES) or (share := residuals.share(ranks)) <= least:
+    if is_number and not FEWEST_NAMES <= n_values <= len(ranks) / _FEWEST_ROWS_A_NAME:
+        return
+    if (share := residuals.share(ranks)) <= least:
         return
     # Rows with the next number are alike too if it measures, and not if it names.
     if is_number and residuals.jagged_share(ranks) < share / 3:

@@ -102,18 +102,20 @@ stages:
   evaluate:
     cmd: python -m stages.evaluate
     deps: [
-      data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
+      "${load.path}", data/derived/about.npz, data/derived/encoded.npz, data/derived/mapping.json,
       data/derived/splits.npz, data/derived/scaler.json, data/derived/factors.npz,
       data/derived/tallies.npz, data/derived/predictions.npz, data/derived/outcome.json,
       data/derived/trials.npz, data/derived/fills.npz,
       stages/evaluate.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/neighbors,
       src/nearkin/splits, src/nearkin/geometry, src/nearkin/model, src/nearkin/selection,
-      src/nearkin/evaluation, src/nearkin/files/__init__.py, src/nearkin/files/cells.py,
-      src/nearkin/files/write.py,
+      src/nearkin/explanation, src/nearkin/files, src/nearkin/columns, src/nearkin/evaluation,
     ]
-    params: [evaluate, sweep.class_weight]
-    outs: [models/model.nearkin, data/derived/findings.npz, data/derived/validation.csv]
+    params: [evaluate, load, split.group, split.time, sweep.class_weight]
+    outs: [
+      models/model.nearkin, data/derived/findings.npz, data/derived/validation.csv,
+      metrics/cutoffs.csv, metrics/by.csv, metrics/compare.csv,
+    ]
     plots:
       - plots/predictions.csv:
           cache: false
@@ -166,11 +168,11 @@ stages:
       data/derived/tallies.npz, data/derived/outcome.json, data/derived/findings.npz, metrics,
       stages/report.py, stages/__init__.py, src/nearkin/__init__.py, src/nearkin/base,
       src/nearkin/params, src/nearkin/data, src/nearkin/pipeline, src/nearkin/splits,
-      src/nearkin/selection, src/nearkin/evaluation, src/nearkin/report,
+      src/nearkin/explanation, src/nearkin/selection, src/nearkin/evaluation, src/nearkin/report,
     ]
     params: [load, scale, impute, split, sweep, select_k, evaluate, test]
     outs: [
       plots/report.html, plots/k_curve.png, plots/heatmap.png, plots/variants.png,
-      plots/features.png, plots/predictions.png, plots/confusion_fixed_k.png,
+      plots/features.png, plots/effects.png, plots/predictions.png, plots/confusion_fixed_k.png,
       plots/confusion_best_k.png, plots/scatter_3d.png, plots/regions.png,
     ]

@@ -4,6 +4,7 @@ load:
   task: null               # classes or numbers; null decides from the target
   drop: [Id]               # columns to leave out
   keep: []                 # columns to use although they look like ids or row counters
+  show: []                 # columns, such as an address, to show with each neighbour
   categorical: []          # columns of numbers that are really categories
   dates: []                # columns of dates that were not recognised, such as 45322
   text: []                 # columns of free text, whose words count
@@ -56,6 +57,8 @@ select_k:
 
 evaluate:
   fixed_k: 5               # a confusion matrix at this k, as well as at the selected k
+  by: []                   # columns to give the scores by, for each of their values
+  compare: []              # other models to score on the same splits: linear, forest, boosting
 
 test:
   files: []                # one labelled file to score the final model on: [data/raw/test.csv]

@@ -14,6 +14,7 @@ from benchmarks import (
     identifiers,
     ordinary,
     raw,
+    reasons,
     sweeps,
 )
 from benchmarks.measure import print_table
@@ -35,6 +36,7 @@ SECTIONS = {
     "special": sweeps.special_tables,
     "imputer": estimators.imputer,
     "classifier": estimators.classifier,
+    "reasons": reasons.against_tree_explainer,
     "commands": commands.start_up,
     "million": commands.million_rows,
     "growth": growth.tenfold,

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from nearkin import KNNRegressorCV, load_model
-from nearkin.cli.wording import joined
+from nearkin.explanation.answer import joined
 from tests.projects import ROOT, nearkin, run_stages
 
 ALL_VARIANTS = {"variants": ["plain", "learned", "adjusted"]}
@@ -72,10 +72,10 @@ def test_the_three_interfaces_agree_on_numbers(prices):
 def test_the_explanation_adds_up_and_stays_short(prices):
     text = nearkin("predict", 2950, 3, "attached", "--explain", cwd=prices).stdout
     assert re.match(r"[\d,]+ \(90% range [\d,]+ to [\d,]+\)\n", text)
-    sums = re.search(r"The neighbours' weighted mean.*?Prediction +\S+", text, re.S)[0]
+    sums = re.search(r"The typical prediction.*?This row's prediction +\S+", text, re.S)[0]
     *parts, total = (float(line.split()[-1].replace(",", "")) for line in sums.splitlines())
-    assert sum(parts) == pytest.approx(total, abs=len(parts))
-    assert re.search(r"area is [\d,]+ above theirs: +\+[\d,]+", sums)
+    assert sum(parts) == total
+    assert re.search(r"area is 2950 \(usually \d+\): +\+[\d,]+", sums)
     assert len(text.splitlines()) < 35
 
     answer = json.loads(

@@ -50,10 +50,11 @@ def test_the_nine_flowers(tmp_path):
     run_stages(tmp_path, {"load": load, "scale": {"method": "none"}, "sweep": sweep})
     lines = nearkin("predict", 5.0, 3.3, 1.4, 0.2, "--explain", cwd=tmp_path).stdout.splitlines()
     assert lines[0] == "setosa (100% of the vote)"
-    assert [line.split()[:5] for line in lines[4:7]] == [
-        ["2", "setosa", "0.141", "33%", "5"],
-        ["1", "setosa", "0.424", "33%", "4.6"],
-        ["3", "setosa", "0.721", "33%", "4.4"],
+    first = next(at for at, line in enumerate(lines) if line.startswith("this row")) + 1
+    assert [line.split()[:5] for line in lines[first : first + 3]] == [
+        ["2", "setosa", "33.3%", "0.141", "5"],
+        ["1", "setosa", "33.3%", "0.424", "4.6"],
+        ["3", "setosa", "33.3%", "0.721", "4.4"],
     ]
 
 

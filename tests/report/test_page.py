@@ -1,9 +1,5 @@
 import json
-import os
 import re
-import shutil
-import subprocess
-from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -12,21 +8,10 @@ from matplotlib.text import Text
 
 from nearkin import sweep_k
 from nearkin.report.style import png
+from tests.browser import measured
 from tests.projects import run_stages
 
 LABELS = ["<script>alert(1)</script>", "$5 & $10", r"$\frac{$", "_Привет 猫", "long " * 40 + "name"]
-# The page allows no scripts, so a frame of the width under test holds it, and its parent measures.
-HARNESS = """<iframe src="report.html" width="{width}" style="border: 0"></iframe><script>
-onload = () => {{
-  const page = frames[0].document;
-  document.body.textContent = JSON.stringify({{
-    spill: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    images: [...page.images].map(image => image.naturalWidth),
-    scripts: page.scripts.length,
-    text: encodeURIComponent(page.body.innerText),
-  }});
-}};
-</script>"""
 
 
 @pytest.fixture(scope="module")
@@ -46,31 +31,10 @@ def project(tmp_path_factory):
 
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_page_fits_a_browser_and_keeps_labels_as_text(project, tmp_path, width):
-    browser = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
-    if not browser:
-        pytest.skip("Chromium is not installed")
-    shutil.copy(project / "plots/report.html", tmp_path)
-    (tmp_path / "harness.html").write_text(HARNESS.format(width=width))
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking "
-    flags += "disable-component-update disable-sync allow-file-access-from-files dump-dom"
-    flags += " no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = [
-        browser,
-        *(f"--{flag}" for flag in flags.split()),
-        f"--user-data-dir={tmp_path}/profile",
-    ]
-    dom = subprocess.run(
-        [*command, (tmp_path / "harness.html").as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=120,
-    )
-    found = json.loads(re.search(r'\{"spill".*\}', dom.stdout)[0])
-    text = unquote(found["text"])
+    found = measured(project / "plots/report.html", tmp_path, width)
+    text = found["text"]
     assert (found["spill"], found["scripts"]) == (0, 0)
-    assert len(found["images"]) == 10
+    assert len(found["images"]) == 11
     assert min(found["images"]) > 500
     assert re.match(r"Predicting <i>kind\s+Use k = \d+", text)
     assert all(label in text for label in LABELS)
@@ -121,4 +85,4 @@ def test_an_odd_table_gets_every_figure(tmp_path, text):
         "sweep": {"k_max": 2},
         "split": {"method": "leave_one_out"},
     }
-    assert len(list((run_stages(tmp_path, params, "report") / "plots").glob("*.png"))) == 9
+    assert len(list((run_stages(tmp_path, params, "report") / "plots").glob("*.png"))) == 10

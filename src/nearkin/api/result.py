@@ -157,7 +157,7 @@ class Sweep:
         """Draw the best score of each variant, beside those of guessing and of the trend alone."""
         from nearkin.report.bar_figures import ladder
 
-        return ladder(self._outcome)
+        return ladder(self._outcome, {})
 
     def plot_predictions(self) -> "Figure":
         """Draw ROC and reliability curves for classes, or predicted against actual for numbers."""

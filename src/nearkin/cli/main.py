@@ -176,6 +176,9 @@ def init(
     class_weight: ClassWeight = None,
     log_target: LogTarget = None,
     score: Score = None,
+    show: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Show a column with each neighbour.")
+    ] = None,
     drop: Drop = None,
     keep: Keep = None,
     categorical: Categorical = None,
@@ -224,7 +227,12 @@ def predict(
         Path | None, Option(metavar="FILE", help="A table of rows to predict; - is stdin.")
     ] = None,
     out: Out = None,
-    explain: Annotated[bool, Option("--explain", help="List the nearest rows.")] = False,
+    report: Annotated[
+        Path | None, Option(metavar="PAGE.html", help="Write a page with a sheet for each row.")
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Give the reasons, and the nearest rows.")
+    ] = False,
     coverage: Annotated[
         float | None,
         Option(metavar="SHARE", help="How often a range, or a set of classes, holds the truth."),
@@ -245,12 +253,12 @@ def predict(
     Examples:
       nearkin predict 5.1 3.5 1.4 0.2 --explain
       nearkin predict --file new.csv --out predicted.csv
+      nearkin predict --file new.csv --report sheets.html
     """
     from nearkin.cli.predict import run_predict
 
-    run_predict(
-        model, values or [], file, out, explain, as_json, coverage, settings_from(context.params)
-    )
+    settings = settings_from(context.params)
+    run_predict(model, values or [], file, out, report, explain, as_json, coverage, settings)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Encode arrays and DataFrames. Their columns are of the kinds that a file's are, and all count."""
 
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from nearkin.params.keys import Key
 # A matrix of numbers, or a DataFrame.
 Rows = np.ndarray | pd.DataFrame
 
+MAX_SPARSE_CELLS = 100_000_000
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}
 _DATES = {"datetime64", "datetime", "date", "period", "time"}
 
@@ -111,6 +113,8 @@ def as_rows(X: Any) -> Rows:
 
         if np.ma.isMaskedArray(X):
             X = np.ma.filled(X.astype(float), np.nan)
+        elif hasattr(X, "tocsr"):
+            X = _dense(X)
         elif hasattr(X, "to_pandas"):
             return as_rows(X.to_pandas())
         # As objects, so that NumPy does not turn a list's numbers into text to match its words.
@@ -118,6 +122,15 @@ def as_rows(X: Any) -> Rows:
         if X.dtype.kind not in "fiub":
             return pd.DataFrame(X)
     return X
+
+
+def _dense(X: Any) -> np.ndarray:
+    if (n_cells := math.prod(X.shape)) > MAX_SPARSE_CELLS:
+        raise InputError(
+            f"X is sparse, with {n_cells:,} cells. It has to be made dense, and the limit for that "
+            f"is {MAX_SPARSE_CELLS:,}. Use fewer columns, as with TruncatedSVD."
+        )
+    return X.toarray()
 
 
 def frame_names(rows: Rows) -> list[str] | None:

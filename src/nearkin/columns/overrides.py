@@ -61,8 +61,10 @@ def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | Non
 
     # The shipped settings drop Id, and should not fail on a table that has none.
     absent = [name for name in params.drop if fold(name) == "id" and not names.find(name)]
-    drop = {_require(sheet, name, Key.DROP) for name in params.drop if name not in absent}
-    keep = {_require(sheet, name, Key.KEEP) for name in params.keep}
+    drop = {require_column(sheet, name, Key.DROP) for name in params.drop if name not in absent}
+    keep = {require_column(sheet, name, Key.KEEP) for name in params.keep}
+    for shown in params.show:
+        require_column(sheet, shown, Key.SHOW)
     kinds = _kinds(sheet, params)
     categorical = {name for name, kind in kinds.items() if kind == "category"}
     missing = _by_column(sheet, params.missing, Key.MISSING)
@@ -83,8 +85,8 @@ def resolve_overrides(sheet: Sheet, params: LoadParams, split: SplitParams | Non
         raise InputError(f"{both[0]} is in both {Key.DROP} and {Key.KEEP}. Remove it from one.")
     if target in drop:
         raise InputError(f"{target} is the target, but is in {Key.DROP}. Remove it from there.")
-    for key, name in ((Key.GROUP, group), (Key.TIME, time)):
-        if name and name == target:
+    for key, linked in ((Key.GROUP, group), (Key.TIME, time)):
+        if linked and linked == target:
             raise InputError(f"{target} is both the target and {key}. Name another column.")
     notes = tuple(f"{Key.DROP} names {name}, but the table has no such column." for name in absent)
     for name in keep - kinds.keys():
@@ -113,7 +115,7 @@ def _kinds(sheet: Sheet, params: LoadParams) -> dict[str, Kind]:
     }
     kinds: dict[str, Kind] = {}
     for kind, (key, names) in lists.items():
-        for name in (_require(sheet, each, key) for each in names):
+        for name in (require_column(sheet, each, key) for each in names):
             if kinds.setdefault(name, kind) != kind:
                 other = lists[kinds[name]][0]
                 raise InputError(f"{name} is in both {other} and {key}. Remove it from one.")
@@ -125,12 +127,14 @@ def _link_column(
 ) -> str | Literal[False] | None:
     if name is None or name is False:
         return name
-    return (sheet.names.find(name) or word) if name == word else _require(sheet, name, setting)
+    return (
+        (sheet.names.find(name) or word) if name == word else require_column(sheet, name, setting)
+    )
 
 
 def _by_column(sheet: Sheet, words: Words, setting: Key) -> dict[str, tuple[str, ...]]:
     if isinstance(words, dict):
-        return {_require(sheet, name, setting): listed for name, listed in words.items()}
+        return {require_column(sheet, name, setting): listed for name, listed in words.items()}
     return dict.fromkeys(sheet.cells.column_names, words)
 
 
@@ -143,10 +147,10 @@ def _target(sheet: Sheet, name: str) -> str:
             f"The target is {name}, but {sheet.path} has no header, so its columns are called 1 "
             f"to {sheet.cells.num_columns}. Give one of those numbers, or first, or last."
         )
-    return _require(sheet, name, Key.TARGET)
+    return require_column(sheet, name, Key.TARGET)
 
 
-def _require(sheet: Sheet, name: str, setting: Key) -> str:
+def require_column(sheet: Sheet, name: str, setting: Key) -> str:
     if (found := sheet.names.find(name)) is None:
         hint = suggestion(name, sheet.cells.column_names)
         raise SettingError(setting, f"names {name}, but the table has no such column. {hint}")

@@ -12,6 +12,8 @@ from nearkin.data.reading import Reading
 from nearkin.data.target import Target
 
 Role = Kind | Literal["target", "group", "left out"]
+# Some columns as their file wrote them, by name.
+Cells = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)

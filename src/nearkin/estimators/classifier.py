@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 
 from nearkin.base.errors import InputError
 from nearkin.estimators.neighbors import NeighborsEstimator
-from nearkin.model.explain import Explanation
+from nearkin.explanation.explain import Neighborhood
 
 
 class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
@@ -34,7 +34,7 @@ class Classifier(ClassifierMixin, NeighborsEstimator):  # type: ignore[misc]
         return self.classes_[values]
 
     def _weight_columns(
-        self, explanations: list[Explanation], queries: np.ndarray
+        self, explanations: list[Neighborhood], queries: np.ndarray
     ) -> dict[str, np.ndarray]:
         by_row = self._model.class_weights[self._model.dataset.target.values]
         votes = np.concatenate([each.weights * by_row[each.rows] for each in explanations])

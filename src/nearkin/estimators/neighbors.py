@@ -11,9 +11,13 @@ from nearkin.base.names import unused_name
 from nearkin.columns.frames import decode_column
 from nearkin.columns.inputs import read_inputs
 from nearkin.estimators.base import TableEstimator
-from nearkin.model.explain import Explanation, explain
+from nearkin.explanation.answer import answer_columns, coverage_to_give
+from nearkin.explanation.background import draw_background
+from nearkin.explanation.explain import Neighborhood, neighborhoods
+from nearkin.explanation.shapley import find_reasons
 from nearkin.model.model import Answers, Model, Source
 from nearkin.model.nearest import nearest_rows
+from nearkin.model.outliers import OutlierCheck
 from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import VARIANTS, Task, usual_distance
 from nearkin.params.keys import Key, interface
@@ -97,12 +101,39 @@ class NeighborsEstimator(TableEstimator):
             found = nearest_rows(model, queries, k, threads)
         return found if return_distance else found[1]
 
+    def predict_table(self, X: Any, coverage: float | None = None) -> pd.DataFrame:
+        """Return the columns that `nearkin predict --file` adds.
+
+        They are `prediction`; each class's probability as `p_CLASS`, which costs do not weight, or
+        else `low` and `high`; with a `coverage`, a classifier's `set`; and `far`.
+        """
+        answers, model = self._predict(X, detailed=True), self._model
+        coverage = coverage_to_give(model, coverage)
+        spans = None if coverage is None else model.spans(answers, coverage)
+        are_far = OutlierCheck(model).are_far(answers)
+        columns = answer_columns(model, answers.predictions, spans, are_far)
+        columns["prediction"] = self._decoded(answers.predictions.values)
+        return pd.DataFrame(columns, _index_of(X))
+
+    def reasons(self, X: Any) -> pd.DataFrame:
+        """Return a row for each query: the `typical` prediction, and then each column's part.
+
+        The parts are Shapley values. A row adds up to the prediction, or to its probability.
+        """
+        values, threads = self._values(X), Threads(self.n_jobs)
+        model, names = self._model, list(self._columns)
+        background, answers = draw_background(model, threads), model.predict(values, threads)
+        typical, parts = find_reasons(model, background, values, answers, threads)
+        frame = pd.DataFrame(parts, _index_of(X), names)
+        frame.insert(0, unused_name("typical", names), typical)
+        return frame
+
     def explain(self, X: Any) -> pd.DataFrame:
         """Return a row for each query and each training row that counts in its prediction.
 
         The columns are `query` (its position in X), `prediction`, `neighbor` (the training row's
-        id, index label or position), `label`, `distance`, then its `vote` or `weight`, flags on
-        the query, and the neighbor's features in their original units.
+        id, index label or position), `label`, its `adjusted` value, `distance`, then its `vote` or
+        `weight`, flags on the query, and the neighbor's features in their original units.
         """
         explanations, model = self._explanations(X), self._model
         queries = np.repeat(np.arange(len(explanations)), [len(e.rows) for e in explanations])
@@ -113,6 +144,7 @@ class NeighborsEstimator(TableEstimator):
             "prediction": self._decoded(predicted)[queries],
             "neighbor": model.source.ids[rows],
             "label": self._decoded(model.dataset.target.values[rows]),
+            "adjusted": np.concatenate([each.adjusted for each in explanations]),
             "distance": np.concatenate([each.distances for each in explanations]),
             **self._weight_columns(explanations, queries),
             "far": np.array([each.is_far for each in explanations])[queries],
@@ -120,6 +152,9 @@ class NeighborsEstimator(TableEstimator):
         for name, at in model.dataset.columns.items():
             values, feature = model.dataset.values[rows, at], model.dataset.features[at]
             columns[unused_name(name, columns)] = decode_column(values, feature)
+        for name, cells in model.source.shown.items():
+            if name not in model.dataset.columns:
+                columns[unused_name(name, columns)] = cells[rows]
         return pd.DataFrame(columns)
 
     def adjustments(self, X: Any) -> pd.DataFrame:
@@ -147,7 +182,7 @@ class NeighborsEstimator(TableEstimator):
         return values
 
     def _weight_columns(
-        self, explanations: list[Explanation], queries: np.ndarray
+        self, explanations: list[Neighborhood], queries: np.ndarray
     ) -> dict[str, np.ndarray]:
         return {"weight": np.concatenate([each.weights for each in explanations])}
 
@@ -156,9 +191,11 @@ class NeighborsEstimator(TableEstimator):
         values = None if X is None else self._values(X)
         return self._model.predict(values, Threads(self.n_jobs), detailed)
 
-    def _explanations(self, X: Any) -> list[Explanation]:
+    def _explanations(self, X: Any) -> list[Neighborhood]:
         values = self._values(X)
-        return explain(self._model, values, Threads(self.n_jobs))[1]
+        return neighborhoods(self._model, values, Threads(self.n_jobs), OutlierCheck(self._model))[
+            1
+        ]
 
     def _spans(self, X: Any, coverage: float) -> np.ndarray:
         self._require_fitted()
@@ -181,3 +218,7 @@ class NeighborsEstimator(TableEstimator):
             name = type(self).__name__
             raise InputError(f"{name} requires y to be passed, but the target y is None.")
         return column_or_1d(y, warn=True)
+
+
+def _index_of(X: Any) -> pd.Index | None:
+    return X.index if isinstance(X, pd.DataFrame) else None

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nearkin.base.scores import ratio
+from nearkin.base.predictions import Predictions
+from nearkin.base.scores import ratio, tidy
 from nearkin.data.classes import Classes
 from nearkin.evaluation.findings import Chart
 
@@ -21,7 +22,8 @@ def number_charts(truth: np.ndarray, predicted: np.ndarray) -> list[Chart]:
     ]
 
 
-def class_charts(truth: Classes, probabilities: np.ndarray) -> list[Chart]:
+def class_charts(truth: Classes, predictions: Predictions) -> list[Chart]:
+    probabilities = predictions.details
     if len(truth.names) > 2:
         came_true = probabilities.argmax(axis=1) == truth.values
         return [_reliability(probabilities.max(axis=1), came_true, "the likeliest class")]
@@ -35,12 +37,24 @@ def class_charts(truth: Classes, probabilities: np.ndarray) -> list[Chart]:
     alarms = ("share of the others flagged", ratio(flagged - found, flagged[-1] - found[-1]))
     precision = (f"share of flagged rows that are {name}", ratio(found, flagged))
     precision[1][0] = precision[1][1]
+    roc = _chart("ROC", alarms, recall, "chance")
+    trade = _chart("Precision and recall", recall, precision, "chance", (is_sought.mean(), 0))
+    gain = _chart(
+        "Gain", ("share of rows, likeliest first", flagged / flagged[-1]), recall, "chance"
+    )
+
+    is_flagged = predictions.values == truth.positive
+    in_use = _share(is_flagged, is_sought)
     return [
-        _chart("ROC", alarms, recall, "chance"),
-        _chart("Precision and recall", recall, precision, "chance", (is_sought.mean(), 0)),
+        roc._replace(mark=(_share(is_flagged, ~is_sought), in_use)),
+        trade._replace(mark=(in_use, _share(is_sought, is_flagged)) if is_flagged.any() else None),
         _reliability(probabilities[:, truth.positive], is_sought, name),
-        _chart("Gain", ("share of rows, likeliest first", flagged / flagged[-1]), recall, "chance"),
+        gain._replace(mark=(tidy(is_flagged.mean()), in_use)),
     ]
+
+
+def _share(is_so: np.ndarray, is_counted: np.ndarray) -> float:
+    return tidy(float(ratio((is_so & is_counted).sum(), is_counted.sum())))
 
 
 def top_sentence(truth: Classes, probabilities: np.ndarray) -> str:

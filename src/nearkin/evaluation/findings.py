@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.base.archive import read_archive, write_archive
 from nearkin.base.scores import ratio
+from nearkin.explanation.text import ExplanationText
 
 MOST_NAMED = 12  # categories along an axis
+
+Records = list[dict[str, Any]]  # the rows of a small table
 
 
 def level_step(column: np.ndarray) -> float:
@@ -57,6 +60,19 @@ class Chart(NamedTuple):
     guide: tuple[float, float]  # the intercept and slope of a line to judge it by
     guide_name: str
     is_line: bool = True
+    mark: tuple[float, float] | None = None  # where the cut-off in use lies
+
+
+class Effect(NamedTuple):
+    feature: int
+    x: list[float] | list[str]  # numbers to draw a line along, or else names
+    curves: dict[str, list[float]]  # the mean prediction, or some classes' mean probabilities
+
+
+class Example(NamedTuple):
+    name: str
+    truth: str
+    text: ExplanationText
 
 
 class PlotSample(NamedTuple):
@@ -83,6 +99,12 @@ class Findings:
     best_confusion: np.ndarray
     column_shares: dict[str, float]
     plot_sample: PlotSample
+    effects: list[Effect]
+    example: Example
+    sought: str  # the class that cut-offs are for
+    cutoffs: Records
+    by_value: Records
+    peers: dict[str, float]  # the mean score of each other model
 
     def write(self, path: Path) -> None:
         arrays = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
@@ -94,6 +116,9 @@ class Findings:
         header, arrays = read_archive(path)
         header["plot_sample"] = PlotSample(*map(arrays.pop, PlotSample._fields))
         header["charts"] = list(map(Chart._make, header["charts"]))
+        header["effects"] = list(map(Effect._make, header["effects"]))
+        name, truth, text = header["example"]
+        header["example"] = Example(name, truth, ExplanationText.from_json(text))
         header["hard_rows"] = [
             HardRow._make([*row, list(map(Neighbor._make, near))])
             for *row, near in header["hard_rows"]

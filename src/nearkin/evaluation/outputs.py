@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nearkin.evaluation.findings import Findings, class_scores
+from nearkin.evaluation.findings import Findings, Records, class_scores
 
 Columns = dict[str, np.ndarray]
 
@@ -28,7 +28,12 @@ def feature_table(findings: Findings) -> Columns:
 
 
 def chart_table(findings: Findings) -> Columns:
-    charts = findings.charts
+    marks = [
+        chart._replace(x=[chart.mark[0]], y=[chart.mark[1]], is_line=False)
+        for chart in findings.charts
+        if chart.mark
+    ]
+    charts = [*findings.charts, *marks]
     sizes = [len(chart.x) for chart in charts]
     titles = _inert(f"{chart.title}: {chart.y_name}, by {chart.x_name}" for chart in charts)
     return {
@@ -37,6 +42,13 @@ def chart_table(findings: Findings) -> Columns:
         "x": np.concatenate([chart.x for chart in charts]),
         "y": np.concatenate([chart.y for chart in charts]),
     }
+
+
+def records_table(records: Records, header: Iterable[str]) -> Columns:
+    """DVC needs the file even if there are no records, and then it has only this `header`."""
+    if not records:
+        return {name: np.array([], str) for name in header}
+    return {name: np.array([each[name] for each in records], object) for name in records[0]}
 
 
 def _inert(texts: Iterable[str]) -> np.ndarray:

@@ -101,7 +101,7 @@ class ClassValidation(Validation):
         return charts.top_sentence(self.truth.classes, self.predictions.details)
 
     def charts(self) -> list[Chart]:
-        return charts.class_charts(self.truth.classes, self.predictions.details)
+        return charts.class_charts(self.truth.classes, self.predictions)
 
     def row_columns(self, usual: np.ndarray) -> dict[str, np.ndarray]:
         probabilities = self.predictions.details

@@ -31,6 +31,15 @@ class Trend(NamedTuple):
             return np.exp(sums.clip(-700, 700))
         return softmax(sums) if self.is_logistic else sums
 
+    def adjusted(
+        self, query: np.ndarray, neighbors: np.ndarray, answers: np.ndarray, output: int
+    ) -> np.ndarray:
+        """Return each neighbor's answer, as it would be if that row were like the query."""
+        own, *theirs = self.of(np.vstack([query, neighbors]))[:, output]
+        if self.log_shift is not None:
+            return (answers + self.log_shift) * own / np.array(theirs) - self.log_shift
+        return answers + self.strength * (own - np.array(theirs))
+
     def adjustments(
         self,
         query: np.ndarray,

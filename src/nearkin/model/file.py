@@ -62,6 +62,7 @@ class _Header(Section):
     range_log_shift: Shift | None = None
     novelties: tuple[_Novelty, ...] = ()
     group_size: Annotated[int, Field(ge=1)] = 1
+    shown: tuple[str, ...] = ()
 
 
 def save_model(model: Model, path: Path) -> None:
@@ -83,6 +84,7 @@ def save_model(model: Model, path: Path) -> None:
         trend_log_shift=trend.log_shift if trend else None,
         range_log_shift=conformal.log_shift if isinstance(conformal, Ranges) else None,
         group_size=model.group_size,
+        shown=tuple(source.shown),
         novelties=tuple(map(_novelty_header, model.novelties)),
         **dataset.target.to_json(),
     )
@@ -93,6 +95,7 @@ def save_model(model: Model, path: Path) -> None:
         "factors": model.geometry.factors,
         "ids": source.ids,
     }
+    arrays |= {f"shown_{number}": cells for number, cells in enumerate(source.shown.values())}
     if axes:
         own = {"factors": axes.factors, "is_category": axes.is_category}
         arrays |= _named("axis", axes.curves._asdict() | own)
@@ -181,7 +184,9 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
         floor, power, weights = header.calibration
         _require(is_classes, 0 < floor <= 1, LEAST_POWER <= power <= MOST_POWER)
         _require(weights is None or (len(weights) == len(header.classes) and min(weights) > 0))
-    source = Source(ids, header.id_column, header.target, header.columns, reading)
+    shown = {name: arrays[f"shown_{number}"] for number, name in enumerate(header.shown)}
+    _require(*(cells.shape == ids.shape and cells.dtype.kind == "U" for cells in shown.values()))
+    source = Source(ids, header.id_column, header.target, header.columns, reading, shown)
     geometry = Geometry(factors, axes, (trend,) if trend else ())
     return Model(
         dataset,

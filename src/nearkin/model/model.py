@@ -11,7 +11,7 @@ from nearkin.base.errors import InputError
 from nearkin.base.predictions import Predictions
 from nearkin.data.dataset import Dataset
 from nearkin.data.reading import Reading
-from nearkin.data.table import Table
+from nearkin.data.table import Cells, Table
 from nearkin.geometry.geometry import Geometry, fit_geometry
 from nearkin.geometry.importance import importances
 from nearkin.geometry.scale import fit_scaler
@@ -36,11 +36,12 @@ class Source:
     target: str | None = None
     columns: tuple[str, ...] = ()  # every column of the file, for new rows that have no header
     reading: Reading = field(default_factory=Reading)
+    shown: Cells = field(default_factory=dict)  # the columns of `load.show`
 
     @classmethod
-    def of(cls, table: Table) -> "Source":
+    def of(cls, table: Table, shown: Cells | None = None) -> "Source":
         columns = tuple(column.name for column in table.columns)
-        return cls(table.ids, table.id_column, table.target, columns, table.reading)
+        return cls(table.ids, table.id_column, table.target, columns, table.reading, shown or {})
 
 
 def with_fills(values: np.ndarray, fills: np.ndarray) -> np.ndarray:
@@ -204,6 +205,10 @@ class Model:
         for _ in threads.map(run, index.blocks(placed, k + self.dataset.target.n_details)):
             pass
 
+    def is_code(self, feature: int) -> bool:
+        """Tell a feature whose values name something, such as a postcode, and may be new."""
+        return any(each.feature == feature and not each.is_order for each in self.novelties)
+
     def _with_codes_in_range(self, queries: np.ndarray) -> np.ndarray:
         """A new store is no stranger for having a large number."""
         for novelty, known in zip(self.novelties, self._known_values, strict=True):
@@ -243,6 +248,11 @@ class Model:
         """Each column's share of the variance, and the most that training rows usually lack."""
         told = self.importances**2 / (self.importances @ self.importances or 1)
         return told, float(np.quantile(np.isnan(self.dataset.values) @ told, 0.99))
+
+    @cached_property
+    def medians(self) -> np.ndarray:
+        """The middle value of each feature, which is one that a training row has."""
+        return np.sort(self.complete, axis=0)[len(self.complete) // 2]
 
     @cached_property
     def class_weights(self) -> np.ndarray:

@@ -23,6 +23,7 @@ class Key(Enum):
     TASK = "load.task"
     DROP = "load.drop"
     KEEP = "load.keep"
+    SHOW = "load.show"
     CATEGORICAL = "load.categorical"
     DATES = "load.dates"
     TEXT = "load.text"
@@ -61,6 +62,8 @@ class Key(Enum):
     TIES = "sweep.ties"
     SCORE = "select_k.score", "score", "score", "scoring"
     RULE = "select_k.rule"
+    BY = "evaluate.by"
+    COMPARE = "evaluate.compare"
 
     def __init__(
         self, path: str, option: str | None = None, argument: str = "", parameter: str = ""

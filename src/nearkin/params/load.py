@@ -57,6 +57,7 @@ class LoadParams(FileParams):
     task: Task | None = None
     drop: Texts = ()
     keep: Texts = ()
+    show: Texts = ()
     categorical: Texts = ()
     dates: Texts = ()
     text: Texts = ()

@@ -2,11 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from nearkin.base.scores import SCORES
 from nearkin.params.choices import VARIANTS, WEIGHTINGS, DistanceName, Rule, ScaleMethod, Ties
-from nearkin.params.fields import ColumnOrNot, Gap, Section, Several, Texts, Whole, one_of
+from nearkin.params.fields import ColumnOrNot, Gap, Section, Several, Texts, Whole, as_list, one_of
 from nearkin.params.keys import Key, SettingError
 from nearkin.params.load import LoadParams
 
@@ -16,6 +16,7 @@ MAX_SPLITS = 10_000
 VariantName = Annotated[str, one_of(VARIANTS)]
 Weights = Annotated[str, one_of(WEIGHTINGS)]
 ScoreName = Annotated[str, one_of(SCORES)]
+Peer = Literal["linear", "forest", "boosting"]
 K = Annotated[Whole, Field(ge=1, le=MAX_K)]
 Power = Annotated[float, Field(ge=1, allow_inf_nan=False)]
 Cost = Annotated[float, Field(gt=1e-100, lt=1e100)]
@@ -87,6 +88,8 @@ class SelectParams(Section):
 
 class EvaluateParams(Section):
     fixed_k: K = 5
+    by: Texts = ()
+    compare: Annotated[tuple[Peer, ...], BeforeValidator(as_list)] = ()
 
 
 class TestParams(Section):

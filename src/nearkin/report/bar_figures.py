@@ -17,13 +17,14 @@ _GRAY = "#b8c2cc"
 
 
 @styled
-def ladder(outcome: Outcome) -> Figure:
+def ladder(outcome: Outcome, peers: Mapping[str, float]) -> Figure:
     """Draw what each variant scores at its best k, beside what needs no neighbors."""
     score, words, winner = outcome.score, score_words(outcome), outcome.candidate.variant
-    names, values = list(outcome.ladder), np.array(list(outcome.ladder.values()))
+    scores = {**outcome.ladder, **peers}
+    names, values = list(scores), np.array(list(scores.values()))
     subtitle = f"mean {words} over the splits; {'lower' if score.is_loss else 'higher'} is better"
     figure = new_figure("What the neighbours add", subtitle, height=1.0 + 0.36 * len(names))
-    baselines = (GUESS, LAST_TIME, TREND)
+    baselines = (GUESS, LAST_TIME, TREND, *peers)
     colors = [_GRAY if name in baselines else ORANGE if name == winner else BLUE for name in names]
     # Dots, since bars would have to start at zero, and so hide the step between 94% and 97%.
     axes, reach = figure.subplots(), np.ptp(values) or abs(values[0]) or 1

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from nearkin.evaluation.findings import Chart
-from nearkin.report.style import BLUE, MUTED, new_figure, shown, styled
+from nearkin.report.style import BLUE, MUTED, ORANGE, new_figure, shown, styled
 
 
 @styled
@@ -33,7 +33,9 @@ def chart_figure(charts: Sequence[Chart], k: int) -> Figure:
             axis.set_major_formatter(PercentFormatter(1, 0) if chart.is_line else numbers)
         ends, (intercept, slope) = np.array(axes.get_xlim()), chart.guide
         axes.plot(ends, intercept + slope * ends, "--", color=MUTED, lw=1, label=chart.guide_name)
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0, fontsize=8)
+        if chart.mark:
+            axes.plot(*chart.mark, "o", color=ORANGE, clip_on=False, label="cut-off in use")
+        axes.legend(loc="best" if chart.is_line else "lower right", fontsize=8)
         axes.set_title(chart.title, loc="left", size=10, weight="bold")
         axes.set_xlabel(x_name, size=9)
         axes.set_ylabel(y_name, size=9)

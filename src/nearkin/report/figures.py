@@ -7,6 +7,7 @@ from nearkin.report.bar_figures import feature_bars, ladder
 from nearkin.report.chart_figure import chart_figure
 from nearkin.report.class_figures import regions, scatter_3d
 from nearkin.report.confusion_figure import confusion
+from nearkin.report.effect_figure import effect_curves
 from nearkin.report.score_figures import comparison, heatmap, k_curve
 from nearkin.report.style import png
 from nearkin.selection.outcome import Outcome
@@ -22,8 +23,9 @@ def draw_figures(
     figures = {
         "k_curve": k_curve(tallies, outcome),
         "heatmap": heatmap(tallies, outcome),
-        "variants": ladder(outcome),
+        "variants": ladder(outcome, findings.peers),
         "features": feature_bars(findings.column_shares, is_learned),
+        "effects": effect_curves(findings.effects, features, task),
         "predictions": chart_figure(findings.charts, k),
         "confusion_best_k": confusion(findings.best_confusion, classes, k, task),
         "confusion_fixed_k": confusion(findings.fixed_confusion, classes, findings.fixed_k, task),

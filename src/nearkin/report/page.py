@@ -1,17 +1,11 @@
 """The report as one HTML page, with no scripts and nothing to fetch."""
 
-import base64
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import jinja2
-
 from nearkin.base.atomic import write_bytes, write_text
-from nearkin.base.errors import count
-from nearkin.base.scores import amount, percent
 from nearkin.base.version import __version__
 from nearkin.data.table import Table
 from nearkin.evaluation.findings import Findings, class_scores
@@ -19,6 +13,7 @@ from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Params
 from nearkin.report import text
 from nearkin.report.style import png
+from nearkin.report.templates import TEMPLATES
 from nearkin.selection.choose import pick
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.plan import Plan
@@ -29,22 +24,6 @@ if TYPE_CHECKING:
 
 # Longer tables are cut to this, and point to the file that has the rest.
 _MOST_ROWS = 100
-
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("nearkin.report", "."),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.globals["text"] = text
-_TEMPLATES.filters.update(
-    amount=amount,
-    percent=percent,
-    count=count,
-    png=lambda image: "data:image/png;base64," + base64.b64encode(image).decode(),
-    as_yaml=lambda value: json.dumps(value, ensure_ascii=False),
-)
 
 
 @dataclass(frozen=True)
@@ -80,8 +59,9 @@ def report_html(run: Run, figures: Mapping[str, bytes]) -> str:
     ]
     if len(by_class) > _MOST_ROWS:
         by_class = sorted(by_class, key=lambda row: row["F1"])[:_MOST_ROWS]
-    return _TEMPLATES.get_template("page.html").render(
+    return TEMPLATES.get_template("page.html").render(
         **vars(run),
+        text=text,
         plan=plan,
         figures=figures,
         version=__version__,
@@ -100,6 +80,6 @@ def report_html(run: Run, figures: Mapping[str, bytes]) -> str:
 def notebook_html(
     outcome: Outcome, plan: Plan, notes: Sequence[str], checks: Sequence[str], curve: "Figure"
 ) -> str:
-    return _TEMPLATES.get_template("notebook.html").render(
-        outcome=outcome, plan=plan, notes=notes, checks=checks, curve=png(curve)
+    return TEMPLATES.get_template("notebook.html").render(
+        text=text, outcome=outcome, plan=plan, notes=notes, checks=checks, curve=png(curve)
     )

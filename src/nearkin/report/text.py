@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nearkin.base.errors import check_lines, wrapped
-from nearkin.base.scores import amount, percent
+from nearkin.base.scores import SCORES, amount, percent
 from nearkin.data.link import ROW_ORDER
 from nearkin.params.sections import Candidate
 from nearkin.selection.outcome import Contrast, Outcome
@@ -117,6 +117,20 @@ def cost_sentence(outcome: Outcome) -> str:
 def score_words(outcome: Outcome) -> str:
     is_weighted = outcome.costs and outcome.score.pools_classes
     return f"cost-weighted {outcome.score.words}" if is_weighted else outcome.score.words
+
+
+def figure_name(key: str) -> str:
+    """Return the heading of a score or a rate."""
+    words = SCORES[key].words if key in SCORES else key.replace("_", " ")
+    return words[0].upper() + words[1:]
+
+
+def figure_text(key: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if key in SCORES:
+        return SCORES[key].text(value)
+    return amount(value, 3) if key in ("cost", "mean_error") else percent(value)
 
 
 def candidate_text(candidate: Candidate) -> str:

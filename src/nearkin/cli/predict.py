@@ -123,7 +123,7 @@ def _write_report(
     for rows, cells in parts:
         for at, text in enumerate(answerer.texts(rows, cells)):
             has_id = id_column in cells and cells[id_column][at]
-            name = f"{id_column} {cells[id_column][at]}" if has_id else f"Row {len(entries) + 1}"
+            name = f"{id_column} {cells[id_column][at]}" if has_id else f"row {len(entries) + 1}"
             shown = [str(own[at]) for column, own in cells.items() if column != id_column]
             entries.append(Entry(name, ", ".join(filter(None, shown)), text))
     notes = list(answerer.oddities())

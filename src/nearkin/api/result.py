@@ -16,7 +16,7 @@ from nearkin.params.keys import Interface, interface
 from nearkin.params.sections import SelectParams
 from nearkin.selection.choose import choose, pick
 from nearkin.selection.conclude import conclude
-from nearkin.selection.copies import suspected_copies
+from nearkin.selection.copies import distance_to_screen, suspected_copies
 from nearkin.selection.outcome import Outcome
 from nearkin.selection.setup import SweepSetup
 from nearkin.selection.sweep import sweep
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
     from nearkin.estimators.classifier import KNNClassifier
     from nearkin.estimators.regressor import KNNRegressor
+    from nearkin.geometry.learn import LearnedDistance
 
 
 class Sweep:
@@ -45,15 +46,18 @@ class Sweep:
         inputs: Inputs | None = None,
         with_row_order: bool = True,
         may_part_copies: bool = False,
+        learned: "LearnedDistance | None" = None,
     ) -> None:
         """Run the sweep. It keeps its predictions, unless they are quick to make again.
 
         `may_part_copies` says that nobody looked for copies before these splits were drawn.
+        `learned` is the distance of all the rows, if it is known.
         """
         dataset, splits, plan = setup.dataset, setup.splits, setup.plan
         self._tallies, kept = sweep(setup, keep=caller != "function" or plan.learns)
         self._with_row_order, self._may_part_copies = with_row_order, may_part_copies
         self._setup, self._select, self._caller, self._inputs = setup, select, caller, inputs
+        self._learned = learned
         score = dataset.target.score(select.score)
         candidate, k = pick(score.merit(self._tallies.scores(score)).mean(axis=0))
         self._choice = choose(self._tallies, splits, score, select.rule, plan.ks[k], int(candidate))
@@ -204,7 +208,8 @@ class Sweep:
     def _trials(self) -> list[Trial]:
         setup = self._of_winner
         if self._may_part_copies:
-            found = suspected_copies(setup.dataset, self._setup.plan.learns)
+            learned = distance_to_screen(setup.dataset, self._setup.plan.learns)
+            found = suspected_copies(setup.dataset, learned)
             if copies := min(found, key=lambda link: link.codes.max(), default=None):
                 dataset = replace(setup.dataset, group=replace(copies, is_applied=False))
                 setup = replace(setup, dataset=dataset)
@@ -221,6 +226,8 @@ class Sweep:
         assert self._inputs
         settings = self._setup.plan.model_settings(self._winner, self.best_k)
         threads = Threads(self._setup.workers.n_jobs)
-        model = Model.fit(self._setup.dataset, settings, Source(self._inputs.ids), threads)
+        source = Source(self._inputs.ids)
+        model = Model.fit(self._setup.dataset, settings, source, threads, distance=self._learned)
+        self._learned = None  # It holds a copy of the rows, which a fitted estimator should not.
         model = self._validation.finished(model, self._trials)
         return model, self._inputs.classes, self._inputs.is_named

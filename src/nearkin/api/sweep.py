@@ -13,6 +13,7 @@ from nearkin.columns.inputs import Inputs, read_inputs
 from nearkin.params.keys import Interface, Key, SettingError, Settings, interface
 from nearkin.params.sections import MAX_K, Params
 from nearkin.params.validate import params_from
+from nearkin.selection.copies import distance_to_screen
 from nearkin.selection.grouping import copies_that_matter
 from nearkin.selection.plan import make_plan
 from nearkin.selection.setup import SweepSetup, Workers
@@ -103,14 +104,21 @@ def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: I
         inputs = read_inputs(X, y, params.load.task, settings, params.sweep.may_learn)
         _require_variety(inputs)
         finds_copies = isinstance(splits, Integral) and groups is None
+        learned = None
         if finds_copies:
-            copies = copies_that_matter(inputs.dataset, params.sweep.may_learn, workers)
+            learned = distance_to_screen(inputs.dataset, params.sweep.may_learn)
+            copies = copies_that_matter(inputs.dataset, learned, params.sweep.may_learn, workers)
             inputs = replace(inputs, dataset=replace(inputs.dataset, group=copies))
+        # The final model would learn the same again, unless its rows are grouped or imputed.
+        if inputs.dataset.groups is not None or inputs.dataset.has_missing:
+            learned = None
         chosen = _splits(splits, inputs, params, X)
         plan = make_plan(inputs.dataset, chosen, params, ks)
         setup = SweepSetup.of(inputs.dataset, chosen, plan, workers)
         may_part_copies = not finds_copies and not inputs.dataset.group
-        return Sweep(setup, params.select_k, caller, inputs, with_row_order, may_part_copies)
+        return Sweep(
+            setup, params.select_k, caller, inputs, with_row_order, may_part_copies, learned
+        )
 
 
 def _require_variety(inputs: Inputs) -> None:

@@ -11,11 +11,19 @@ from nearkin.base.errors import InputError, listing
 from nearkin.base.text import quoted
 from nearkin.columns.column import Column, Encoded
 from nearkin.columns.number import holds_numbers
-from nearkin.data.feature import ELAPSED, MISSING_TAG, TAG, DateFormat, Feature, display_value
+from nearkin.data.feature import (
+    ELAPSED,
+    MISSING_TAG,
+    TAG,
+    WEEKDAY,
+    DateFormat,
+    Feature,
+    display_value,
+)
 from nearkin.files.numerals import MISSING_WORDS
 from nearkin.params.keys import Key
 
-TIME_OF_YEAR, WEEKDAY_PART, TIME_OF_DAY = "week of the year", "weekday", "time of day"
+TIME_OF_YEAR, TIME_OF_DAY = "week of the year", "time of day"
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _N_SAMPLED = 100
 _HOUR, _DAY = 3600, 86_400
@@ -37,7 +45,7 @@ def fit(column: Column) -> Encoded | None:
         # The weekday of a month's first day means nothing, nor does that of a fraction of a year.
         names_days = date_format.pattern != "decimal years"
         if names_days and np.ptp(known // _DAY % 7) and np.ptp(days - days.astype("datetime64[M]")):
-            features.append(first.with_part(WEEKDAY_PART, _WEEKDAYS))
+            features.append(first.with_part(WEEKDAY, _WEEKDAYS))
         if names_days and np.ptp(known % _DAY):
             features.append(first.with_part(TIME_OF_DAY))
     parts = listing(feature.part for feature in features)
@@ -138,7 +146,7 @@ def _values(
     year_starts = dates.astype("datetime64[Y]").astype("datetime64[D]").astype(float)
     parts = {
         TIME_OF_YEAR: (days - year_starts) // 7 + 1,
-        WEEKDAY_PART: (days + 3) % 7,  # 1970 began on a Thursday.
+        WEEKDAY: (days + 3) % 7,  # 1970 began on a Thursday.
         TIME_OF_DAY: local % _DAY / _HOUR,
         TAG: np.isnan(seconds) * 1.0,
     }

@@ -20,7 +20,7 @@ from nearkin.data.feature import ELAPSED
 from nearkin.data.link import ROW_ORDER, Link
 from nearkin.data.target import Target
 from nearkin.params.keys import Key
-from nearkin.selection.copies import exact_or_near_copies
+from nearkin.selection.copies import distance_to_screen, exact_or_near_copies
 from nearkin.selection.grouping import copies_that_matter, worst_to_part
 from nearkin.selection.setup import Workers
 from nearkin.splits.related import follows_time
@@ -67,7 +67,8 @@ def find_groups(
     if len(named) > 1:
         # They are measured as features, which is what those that are not chosen will be.
         group = worst_to_part(dataset, named, learns, Workers()) or group
-    copies = copies_that_matter(replace(bare, group=group), learns, Workers())
+    grouped = replace(bare, group=group)
+    copies = copies_that_matter(grouped, distance_to_screen(grouped, learns), learns, Workers())
     if copies and copies.is_applied:
         return replace(copies, is_applied=overrides.group is None), []
     if group:

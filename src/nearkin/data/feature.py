@@ -17,7 +17,7 @@ MAX_NUMBER = 1e150
 UNSEEN = -1  # the code of a category that no training row has
 # The parts that learning treats in a way of their own.
 ELAPSED, TAG, WORDS = "time elapsed", "tag", "words"
-MISSING_TAG = "(missing)"
+MISSING_TAG, WEEKDAY = "(missing)", "weekday"
 
 
 class DateFormat(NamedTuple):

@@ -16,6 +16,12 @@ def share_text(share: float) -> str:
     return f"{share:.0%}" if is_round else f"{share:.2%}"
 
 
+def class_words(model: Model, label: Any) -> str:
+    """Name a class within a sentence, where a bare 0 or 1 would read as an amount."""
+    name = model.dataset.target.text(label)
+    return name if any(map(str.isalpha, name)) else f"{model.source.target or 'class'} = {name}"
+
+
 def novelty_text(model: Model, novelty: Novelty) -> str:
     name = model.dataset.features[novelty.feature or 0].name
     return f"lying past the last known {name}" if novelty.is_order else f"having a new {name}"

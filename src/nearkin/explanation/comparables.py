@@ -6,7 +6,7 @@ import numpy as np
 
 from nearkin.base.errors import count, listing
 from nearkin.data.feature import Feature, display_value
-from nearkin.explanation.answer import share_text
+from nearkin.explanation.answer import class_words, share_text
 from nearkin.explanation.explain import Explanation, Neighborhood
 from nearkin.model.model import Model
 
@@ -115,7 +115,7 @@ def _vote_notes(model: Model, evidence: Neighborhood) -> list[str]:
     )
     notes, name = (
         [f"In all, they are {tally}."],
-        model.dataset.target.text(evidence.prediction.values),
+        class_words(model, evidence.prediction.values),
     )
     if model.geometry.trend:
         notes.append(
@@ -147,7 +147,7 @@ def _label(model: Model, evidence: Neighborhood, line: slice) -> str:
     if not np.ptp(labels):
         return target.text(labels[0])
     winner = evidence.prediction.values
-    return f"{share_text(np.average(labels == winner, weights=weights))} {target.text(winner)}"
+    return f"{target.text(winner)} ({share_text(np.average(labels == winner, weights=weights))})"
 
 
 def _adjusted(model: Model, evidence: Neighborhood, line: slice) -> str:

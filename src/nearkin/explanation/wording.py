@@ -7,8 +7,14 @@ import numpy as np
 
 from nearkin.base.errors import listing
 from nearkin.base.scores import percent
-from nearkin.data.feature import TAG, display_value
-from nearkin.explanation.answer import answer_words, novelty_text, set_words, share_text
+from nearkin.data.feature import TAG, WEEKDAY, display_value
+from nearkin.explanation.answer import (
+    answer_words,
+    class_words,
+    novelty_text,
+    set_words,
+    share_text,
+)
 from nearkin.explanation.comparables import (
     cell_text,
     comparables_notes,
@@ -50,7 +56,7 @@ def _overruling(model: Model, evidence: Neighborhood) -> list[str]:
     if not target.names or evidence.total >= chances.max():
         return []
     likeliest = int(chances.argmax())
-    own, other = target.text(winner), target.text(likeliest)
+    own, other = class_words(model, winner), class_words(model, likeliest)
     weights = model.class_weights
     cutoff = weights[likeliest] / (weights[likeliest] + weights[winner])
     cutoff *= chances[likeliest] + chances[winner]
@@ -80,7 +86,7 @@ def _steps(model: Model, found: Explanation) -> list[Step]:
     """The amounts are rounded so that they add up as printed."""
     target, total, sizes = model.dataset.target, found.evidence.total, abs(found.parts)
     if target.names:
-        name, layout, unit = target.text(found.evidence.prediction.values), ".1%", 0.001
+        name, layout, unit = class_words(model, found.evidence.prediction.values), ".1%", 0.001
         what = f"chance of {name}" if model.calibration else f"vote for {name}"
     else:
         what, (layout, unit) = "prediction", _layout(target.text(total or found.typical))
@@ -139,6 +145,9 @@ def _state(model: Model, evidence: Neighborhood, name: str) -> str:
     if not feature.is_number and value < 0:
         return f"{name} is new to the model"
     text = f"{name} is {cell_text(value, feature)}"
+    for own, each in zip(evidence.values, dataset.features, strict=True):
+        if each.of == name and each.part == WEEKDAY and own >= 0:
+            text += f" (a {display_value(own, each)})"
     middle = model.medians[at]
     if feature.kind == "number" and not model.is_code(at) and middle != value:
         text += f" (usually {cell_text(middle, feature, 6)})"

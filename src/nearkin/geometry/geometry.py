@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from nearkin.geometry.axes import Axes
 from nearkin.geometry.trend import Trend
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate
+
+if TYPE_CHECKING:
+    from nearkin.geometry.learn import LearnedDistance
 
 
 class Space(NamedTuple):
@@ -62,13 +65,24 @@ class Fit(NamedTuple):
 
 
 def fit_geometry(
-    dataset: Dataset, complete: np.ndarray, factors: np.ndarray, candidates: Sequence[Candidate]
+    dataset: Dataset,
+    complete: np.ndarray,
+    factors: np.ndarray,
+    candidates: Sequence[Candidate],
+    distance: "LearnedDistance | None" = None,
 ) -> Fit:
-    """Fit all that the candidates need. `complete` is the dataset's rows, imputed."""
+    """Fit all that the candidates need. `complete` is the dataset's rows, imputed.
+
+    `distance` is what was learned from these same rows, if that has been done.
+    """
     if not any(VARIANTS[each.variant].is_learned for each in candidates):
         return Fit(Geometry(factors), dataset.features, complete)
-    from nearkin.geometry.learn import learn  # It imports scikit-learn, which predicting does not.
+    # This imports scikit-learn, which predicting does not.
+    from nearkin.geometry.learn import learn_distance, learn_trend
 
+    distance = distance or learn_distance(dataset, complete)
     logs = sorted({each.log_target for each in candidates if VARIANTS[each.variant].is_adjusted})
-    axes, trends, features, complete = learn(dataset, complete, logs)
-    return Fit(Geometry(factors, axes, trends), features, complete)
+    trends = [learn_trend(dataset, distance, is_log) for is_log in logs if distance.axes]
+    return Fit(
+        Geometry(factors, distance.axes, tuple(trends)), distance.features, distance.complete
+    )

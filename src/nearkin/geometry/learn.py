@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from threading import Lock
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -12,23 +13,29 @@ from threadpoolctl import ThreadpoolController
 from nearkin.data.dataset import Dataset
 from nearkin.data.feature import WORDS, Feature
 from nearkin.geometry.axes import Axes, learn_axes
-from nearkin.geometry.categories import describe_category
+from nearkin.geometry.categories import Category, describe_category
 from nearkin.geometry.forecast import carried_forward
-from nearkin.geometry.pieces import cut_into_pieces
+from nearkin.geometry.pieces import Pieces, cut_into_pieces
 from nearkin.geometry.regression import fit_trend
-from nearkin.geometry.sample import draw_sample
+from nearkin.geometry.sample import Sample, draw_sample
 from nearkin.geometry.screening import may_be_codes, worth_learning
 from nearkin.geometry.trend import Trend
 from nearkin.geometry.words import fit_words
 
 
-def learn(
-    dataset: Dataset, complete: np.ndarray, logs: Sequence[bool]
-) -> tuple[Axes | None, tuple[Trend, ...], tuple[Feature, ...], np.ndarray]:
-    """Return the axes, a trend for each of `logs`, and the features and rows with words scored.
+class LearnedDistance(NamedTuple):
+    """The axes, with all that a trend is then fitted from. If no column varies there are none."""
 
-    If no column varies, nothing is learned.
-    """
+    features: tuple[Feature, ...]  # with the weights of any words
+    complete: np.ndarray  # the rows, with any words scored
+    sample: Sample
+    axes: Axes | None = None
+    shares: np.ndarray = np.zeros(0)
+    numbers: Sequence[Pieces] = ()
+    categories: Sequence[Category] = ()
+
+
+def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
     target, features = dataset.target, dataset.features
     # On its own scale, a skewed target's few largest values would decide the whole distance.
     even = target.logs() if target.is_skewed else target
@@ -39,7 +46,7 @@ def learn(
             sample = draw_sample(replace(dataset, values=complete, target=even))
         sample = replace(sample, columns=worth_learning(sample, features))
         if not len(sample.columns) or not np.ptp(sample.labels):
-            return None, (), features, complete
+            return LearnedDistance(features, complete, sample)
 
         is_category = sample.is_category[sample.columns]
         codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
@@ -49,17 +56,22 @@ def learn(
             alike = np.ones(len(features))
             _, sample = fit_trend(sample, numbers, categories, alike, 1, False, True)
         axes, shares = learn_axes(sample, numbers, categories)
+    return LearnedDistance(features, complete, sample, axes, shares, numbers, categories)
 
-        # A column's far values can have far effects only if the target has far values too.
-        trends, with_tails = [], sample.with_labels(target).has_far_labels
-        for is_log in logs:
-            own = sample.with_labels(target.logs() if is_log else target)
-            n_outputs = target.n_details if sample.is_classes else 1
-            trend, own = fit_trend(own, numbers, categories, shares, n_outputs, is_log, with_tails)
-            if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
-                trend = carried_forward(trend, own, column)
-            trends.append(trend._replace(log_shift=target.log_shift if is_log else None))
-        return axes, tuple(trends), features, complete
+
+def learn_trend(dataset: Dataset, distance: LearnedDistance, is_log: bool) -> Trend:
+    target, (_, _, sample, _, shares, numbers, categories) = dataset.target, distance
+    # A column's far values can have far effects only if the target has far values too.
+    with_tails = sample.with_labels(target).has_far_labels
+    sample = sample.with_labels(target.logs() if is_log else target)
+    n_outputs = target.n_details if sample.is_classes else 1
+    with _THREAD_LIMIT:
+        trend, sample = fit_trend(
+            sample, numbers, categories, shares, n_outputs, is_log, with_tails
+        )
+        if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
+            trend = carried_forward(trend, sample, column)
+    return trend._replace(log_shift=target.log_shift if is_log else None)
 
 
 def _time_column(dataset: Dataset) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from nearkin.neighbors.search import make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import shift_vote
 from nearkin.params.sections import ModelSettings
+
+if TYPE_CHECKING:
+    from nearkin.geometry.learn import LearnedDistance
 
 
 @dataclass(frozen=True)
@@ -84,15 +87,16 @@ class Model:
         threads: Threads,
         factors: np.ndarray | None = None,
         complete: np.ndarray | None = None,
+        distance: "LearnedDistance | None" = None,
     ) -> "Model":
-        """The pipeline gives `factors` and `complete`, which its earlier stages have made."""
+        """The last three are for a caller that has already made them from these rows."""
         dataset.check_suits(settings.variant, settings.log_target)
         if factors is None:
             factors = fit_scaler(dataset.values, dataset.features, settings.scale).factors
         if complete is None:
             imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
             complete = imputer.complete(dataset.values, threads)
-        fit = fit_geometry(dataset, complete, factors, [settings])
+        fit = fit_geometry(dataset, complete, factors, [settings], distance)
         if fit.complete is not complete:
             values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
             dataset = replace(dataset, features=fit.features, values=values)

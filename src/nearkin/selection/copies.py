@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,10 @@ from nearkin.neighbors.distance import Distance
 from nearkin.neighbors.hashing import distinct_rows
 from nearkin.neighbors.search import Index, make_requests
 from nearkin.splits.suspects import may_flatter
+
+if TYPE_CHECKING:
+    from nearkin.geometry.learn import LearnedDistance
+
 
 # A row's copies are up to so many rows, which are so many times nearer than the next.
 _MOST_COPIES, _GAP = 24, 4
@@ -44,19 +48,30 @@ class _Nearest(NamedTuple):
         return np.fmax.reduce(np.where(is_edge, inner, np.nan), axis=1, initial=np.nan)
 
 
+def distance_to_screen(dataset: Dataset, learns: bool) -> "LearnedDistance | None":
+    """Learning shrinks the columns in which copies differ, and so can bring them together."""
+    # Rows that differ in time, and in little else, are what later rows will be too.
+    if not learns or dataset.times is not None:
+        return None
+    from nearkin.geometry.learn import learn_distance
+
+    return learn_distance(dataset, with_medians(dataset.values))
+
+
 def exact_or_near_copies(dataset: Dataset, learns: bool) -> Link:
     """Return the groups for a user who asks to keep copies together, however few they are."""
     exact = in_order_of_appearance(distinct_rows(np.ascontiguousarray(dataset.values)))
-    groupings = [exact, *(link.codes for link in suspected_copies(dataset, learns))]
+    near = suspected_copies(dataset, distance_to_screen(dataset, learns))
+    groupings = [exact, *(link.codes for link in near)]
     return Link(COPIES, min(groupings, key=np.max))
 
 
-def suspected_copies(dataset: Dataset, learns: bool) -> Iterator[Link]:
+def suspected_copies(dataset: Dataset, learned: "LearnedDistance | None") -> Iterator[Link]:
     """Yield the groups of copies under each distance in which they are unnaturally many.
 
     A link is applied if somebody made its copies, so that new rows will not be like them.
     """
-    for number, view in enumerate(_views(dataset, learns)):
+    for number, view in enumerate(_views(dataset, learned)):
         found = []
         if number == 0 and _is_unnatural(view, _repeated_share):
             found.append((in_order_of_appearance(_distinct(view.place(view.rows))[1]), True))
@@ -83,20 +98,14 @@ def _seem_made(groups: np.ndarray, dataset: Dataset) -> bool:
     return True
 
 
-def _views(dataset: Dataset, learns: bool) -> Iterator[_View]:
+def _views(dataset: Dataset, learned: "LearnedDistance | None") -> Iterator[_View]:
     complete, no_strata = with_medians(dataset.values), np.zeros(len(dataset))
     lows, highs = extremes(complete)
     factors = (highs > lows) / np.where(dataset.is_category, 1, np.maximum(highs - lows, 1e-150))
     yield _View(complete, lambda rows: Space(rows, factors, dataset.is_category), no_strata)
-    # Rows that differ in time, and in little else, are what later rows will be too.
-    if not learns or dataset.times is not None:
-        return
-    from nearkin.geometry.learn import learn
-
-    # Learning shrinks the columns in which copies differ, and so can bring them together.
-    axes, _, _, scored = learn(dataset, complete, [])
-    if axes:
-        # It brings a store's rows together too, and those are no copies: the store is a feature.
+    if learned and learned.axes:
+        axes, scored = learned.axes, learned.complete
+        # Learning brings a store's rows together, and those are no copies: the store is a feature.
         categories = [scored[:, at] for at in axes.curves.columns[axes.is_category]]
         strata = max(categories, key=lambda codes: len(np.unique(codes)), default=no_strata)
         yield _View(scored, partial(Geometry(factors, axes).space, dataset=dataset), strata)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,12 +20,18 @@ from nearkin.selection.sweep import predictions_at, sweep
 from nearkin.splits.apart import folds, with_groups_apart
 from nearkin.splits.order import content_order
 
+if TYPE_CHECKING:
+    from nearkin.geometry.learn import LearnedDistance
+
+
 _N_FOLDS = 3
 
 
-def copies_that_matter(dataset: Dataset, learns: bool, workers: Workers) -> Link | None:
+def copies_that_matter(
+    dataset: Dataset, learned: "LearnedDistance | None", learns: bool, workers: Workers
+) -> Link | None:
     """Return the copies to keep on one side, or else any that may deserve a second figure."""
-    links = list(suspected_copies(dataset, learns))
+    links = list(suspected_copies(dataset, learned))
     made = [link for link in links if link.is_applied]
     recurring = [link for link in links if not link.is_applied]
     return worst_to_part(dataset, made, learns, workers) or next(iter(recurring), None)

@@ -72,7 +72,12 @@ def find_suspects(dataset: Dataset, unexplained: float, with_row_order: bool) ->
             named += _repeated_column(dataset, at, residuals, least)
     named.sort(key=lambda suspect: (not suspect.is_worth_measuring, -suspect.share))
     suspects += named[:_MOST_COLUMNS]
-    suspects += [suspect._replace(is_worth_measuring=False) for suspect in named[_MOST_COLUMNS:]]
+    # A number is taken for a code only if a measurement bears that out.
+    suspects += [
+        suspect._replace(is_worth_measuring=False)
+        for suspect in named[_MOST_COLUMNS:]
+        if dataset.is_category[dataset.columns[suspect.link.column]]
+    ]
     if dataset.times is not None:
         return suspects
 

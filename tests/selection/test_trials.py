@@ -108,3 +108,11 @@ def test_two_groups_of_the_rare_class_can_be_ranked():
     groups = np.arange(600) // 20
     X = rng.normal(size=(600, 2)) + 3 * (groups < 2)[:, None]
     assert sweep_k(X, groups < 2, groups=groups, score="roc_auc").estimate > 0.9
+
+
+@pytest.mark.parametrize("kind", [related_rows.towns, related_rows.stores_in_time])
+def test_a_sweep_that_kept_no_predictions_finds_the_same_figures(kind, tmp_path, monkeypatch):
+    table = kind(np.random.default_rng(0))[0]
+    expected = sweep_file(table, tmp_path)[0].estimate_new
+    monkeypatch.setattr("nearkin.selection.sweep._MOST_KEPT_BYTES", 0)
+    assert sweep_file(table, tmp_path)[0].estimate_new == pytest.approx(expected, rel=0.05)

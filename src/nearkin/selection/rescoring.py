@@ -53,10 +53,10 @@ class Rescorer:
         self._target = setup.dataset.target
         self._scores = dict.fromkeys([score, STEADY_SCORES[self._target.task]])
         # Samples and blocks go by content, so that the order of the rows does not decide them.
-        self._places = np.argsort(content_order(setup.dataset)[0])
+        self.places = np.argsort(content_order(setup.dataset)[0])
 
     def validate(self, splits: HeldOut) -> Validated:
-        splits = thinned(splits, self._places)
+        splits = thinned(splits, self.places)
         usable = np.flatnonzero(splits.train.any(axis=0) & splits.validate.any(axis=0))
         if not len(usable):
             raise InputError("No split has both training and validation rows.")
@@ -71,8 +71,8 @@ class Rescorer:
         common = np.intersect1d(new.rows, known.rows)
         if len(common) < 2:
             return False
-        blocks = np.zeros(len(self._places), np.int64)
-        blocks[common[np.argsort(self._places[common])]] = np.arange(len(common)) % _N_BLOCKS
+        blocks = np.zeros(len(self.places), np.int64)
+        blocks[common[np.argsort(self.places[common])]] = np.arange(len(common)) % _N_BLOCKS
         both = [each.among(np.isin(each.rows, common)) for each in (new, known)]
         for score in self._scores:
             after, before = (each.tallies(self._target, score, blocks) for each in both)
@@ -85,5 +85,6 @@ class Rescorer:
 
 def thinned(splits: HeldOut, places: np.ndarray) -> HeldOut:
     """Validate only a sample of a large table's rows. `places` orders them by content."""
-    step = np.count_nonzero(splits.validate) // _MOST_VALIDATIONS + 1
+    # Steps are powers of two, so that any two samples share all the rows that they can.
+    step = 1 << int(np.count_nonzero(splits.validate) // _MOST_VALIDATIONS).bit_length()
     return HeldOut(splits.train, splits.validate & (places % step == 0)[:, None], None, splits.gap)

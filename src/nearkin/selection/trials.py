@@ -17,14 +17,14 @@ from nearkin.selection.tallies import Tallies
 from nearkin.selection.trial import Evidence, Trial
 from nearkin.splits.apart import folds, with_groups_apart, with_later_rows
 from nearkin.splits.forward import LEAST_HORIZON
-from nearkin.splits.splits import Splits
+from nearkin.splits.splits import HeldOut, Splits
 from nearkin.splits.suspects import ORDERS, Suspect, find_suspects
 
 if TYPE_CHECKING:
     from nearkin.selection.rescoring import Validated
 
 _FEWEST_FOLDS, _MOST_FOLDS = 3, 10
-_N_RUNS = 10
+_N_RUNS, _N_REDONE = 10, 4
 
 
 def run_trials(
@@ -62,13 +62,18 @@ class _Judge:
         kept: Predictions | None,
     ) -> None:
         # These import numba, which picking k for an ordinary table does not.
-        from nearkin.selection.rescoring import Rescorer, Validated
+        from nearkin.selection.rescoring import Rescorer, Validated, thinned
         from nearkin.selection.sweep import predictions_at
 
         candidate, k = tallies.plan.candidates[choice.candidate], tallies.plan.ks[choice.k]
         self._dataset, self._splits, self._score = setup.dataset, setup.splits, score
         self._rescorer = Rescorer(setup, candidate, k, score)
-        self._usual = Validated.of(setup.splits, *predictions_at(setup, candidate, [k], kept))
+        if kept is None and isinstance(setup.splits, HeldOut):
+            # The table is large, so some rows of a few splits say enough.
+            is_used = np.arange(len(setup.splits)) % -(-len(setup.splits) // _N_REDONE) == 0
+            self._splits = thinned(setup.splits.among(is_used), self._rescorer.places)
+            setup = replace(setup, splits=self._splits)
+        self._usual = Validated.of(self._splits, *predictions_at(setup, candidate, [k], kept))
 
     def trial(self, suspect: Suspect) -> Trial | None:
         if suspect.kind == "subject":

@@ -49,8 +49,7 @@ def _subjects(dataset: Dataset, times: np.ndarray) -> np.ndarray:
     most_at_once = np.bincount(times).max()
     for at in dataset.columns.values() if most_at_once > 1 else ():
         codes = dense_ranks(dataset.values[:, at])
-        if codes.max() < 2 * most_at_once and len(np.unique(codes * len(times) + times)) == len(
-            times
-        ):
+        is_few = codes.max() < 2 * most_at_once
+        if is_few and len(np.unique(codes * len(times) + times)) == len(times):
             return codes
     return np.zeros_like(times)

@@ -10,7 +10,7 @@ import numpy as np
 from nearkin.base.errors import count, listing, printable, tally_by_name
 from nearkin.cli.reasons import reasons_json, reasons_text
 from nearkin.data.feature import UNSEEN, plain_mask
-from nearkin.data.table import Cells
+from nearkin.data.table import Cells, cells_at
 from nearkin.explanation.answer import (
     answer_columns,
     answer_keys,
@@ -55,13 +55,13 @@ class Answerer:
             if as_json:
                 print(json.dumps(keys | reasons_json(model, found)))
                 continue
-            text = in_words(model, found, keys, _cells_at(cells, number))
+            text = in_words(model, found, keys, cells_at(cells, number))
             paragraphs = [headline(model, keys), *reasons_text(text)]
             print("\n\n".join(map(printable, paragraphs)), end="\n\n" if len(rows) > 1 else "\n")
 
     def texts(self, rows: np.ndarray, cells: Cells) -> list[ExplanationText]:
         return [
-            in_words(self._model, found, keys, _cells_at(cells, number))
+            in_words(self._model, found, keys, cells_at(cells, number))
             for number, (keys, found) in enumerate(self._explained(rows))
         ]
 
@@ -151,7 +151,3 @@ class Answerer:
             span = None if spans is None else spans[number]
             keys = answer_keys(self._model, answers.predictions.at(number), span, self._coverage)
             yield keys | {"far": is_far}
-
-
-def _cells_at(cells: Cells, number: int) -> dict[str, str]:
-    return {name: str(own[number]) for name, own in cells.items()}

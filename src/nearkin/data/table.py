@@ -56,3 +56,7 @@ class Table:
             count(len(by_column(self.features)), "feature"),
         )
         return f"{rows}, {features} and {self.labels.description if self.labels else 'no target'}"
+
+
+def cells_at(cells: Cells, row: int) -> dict[str, str]:
+    return {name: str(own[row]) for name, own in cells.items()}

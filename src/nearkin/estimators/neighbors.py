@@ -193,9 +193,8 @@ class NeighborsEstimator(TableEstimator):
 
     def _explanations(self, X: Any) -> list[Neighborhood]:
         values = self._values(X)
-        return neighborhoods(self._model, values, Threads(self.n_jobs), OutlierCheck(self._model))[
-            1
-        ]
+        outliers = OutlierCheck(self._model)
+        return neighborhoods(self._model, values, Threads(self.n_jobs), outliers)[1]
 
     def _spans(self, X: Any, coverage: float) -> np.ndarray:
         self._require_fitted()

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nearkin.data.feature import display_value
+from nearkin.data.table import cells_at
 from nearkin.evaluation.findings import Effect, Example
 from nearkin.explanation.answer import answer_keys, coverage_to_give
 from nearkin.explanation.background import Background, outputs_at
@@ -35,7 +36,7 @@ def worked_example(model: Model, background: Background) -> Example:
     coverage = coverage_to_give(without, None)
     span = None if coverage is None else without.spans(answers, coverage)[0]
     keys = answer_keys(without, answers.predictions.at(0), span, coverage)
-    cells = {name: str(own[row]) for name, own in source.shown.items()}
+    cells = cells_at(source.shown, row)
     name = f"{source.id_column or 'row'} {source.ids[row]}"
     return Example(name, target.text(target.values[row]), in_words(without, found, keys, cells))
 

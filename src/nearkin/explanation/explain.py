@@ -1,6 +1,6 @@
 """Say why a row got its prediction, and on what evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -51,19 +51,18 @@ class Explanation:
 class Explainer:
     def __init__(self, model: Model, outliers: OutlierCheck, threads: Threads) -> None:
         self._model, self._outliers, self._threads = model, outliers, threads
-        self.background = draw_background(model, threads)
+        self._background = draw_background(model, threads)
         self._changes = ChangeFinder(model) if model.dataset.target.names else None
 
     def explain(self, values: np.ndarray) -> tuple[Answers, list[Explanation]]:
         answers, evidence = neighborhoods(self._model, values, self._threads, self._outliers)
-        reasons = find_reasons(self._model, self.background, values, answers, self._threads)
+        reasons = find_reasons(self._model, self._background, values, answers, self._threads)
         explanations = []
         for row, typical, parts, own in zip(values, *reasons, evidence, strict=True):
-            explanation = Explanation(float(typical), parts, None, own)
+            change = None
             if self._changes:
                 change = self._changes.smallest(row, int(own.prediction.values), self._threads)
-                explanation = replace(explanation, change=change)
-            explanations.append(explanation)
+            explanations.append(Explanation(float(typical), parts, change, own))
         return answers, explanations
 
 

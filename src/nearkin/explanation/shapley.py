@@ -47,7 +47,7 @@ def find_reasons(
     n_columns = len(dataset.columns)
     design = _design(min(n_columns, MOST_PLAYERS), len(background.rows))
     donors, of_donors = background.values[design.donors], background.outputs[: design.n_rows]
-    outputs, totals = explained_outputs(answers.predictions, bool(dataset.target.names))
+    outputs, totals = _explained_outputs(answers.predictions, bool(dataset.target.names))
     column_of = np.repeat(
         np.arange(n_columns), dataset.sum_by_column(np.ones_like(queries[0], int))
     )
@@ -75,7 +75,7 @@ def find_reasons(
     return Reasons(typical, np.where(is_noise, 0, parts))
 
 
-def explained_outputs(predictions: Predictions, is_classes: bool) -> tuple[np.ndarray, np.ndarray]:
+def _explained_outputs(predictions: Predictions, is_classes: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return which of the model's outputs is explained for each row, and its value."""
     if not is_classes:
         return np.zeros(len(predictions.values), np.int64), predictions.values

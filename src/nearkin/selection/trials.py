@@ -84,7 +84,7 @@ class _Judge:
         ungrouped = replace(self._dataset, group=None)
         splits = folds(ungrouped, _n_folds(self._splits), self._splits.gap)
         known = self._rescorer.validate(splits)
-        has_own = np.array([np.bincount(suspect.link.codes, rows) > 0 for rows in splits.train.T])
+        has_own = splits.trained_codes(suspect.link.codes)
         known = known.among(has_own[known.splits, suspect.link.codes[known.rows]])
         if not self._rescorer.is_clearly_worse(self._usual, known):
             return None

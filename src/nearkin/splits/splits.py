@@ -118,9 +118,12 @@ class HeldOut(Splits):
         return np.einsum("i,ij->j", values, self.train, dtype=np.float64)
 
     def trains_on_own(self, codes: np.ndarray) -> np.ndarray:
-        is_trained = np.array([np.bincount(codes, rows) > 0 for rows in self.train.T])
         rows, numbers = self.validations
-        return is_trained[numbers, codes[rows]]
+        return self.trained_codes(codes)[numbers, codes[rows]]
+
+    def trained_codes(self, codes: np.ndarray) -> np.ndarray:
+        """Mark (n_splits, n_codes) the codes that each split's training rows have."""
+        return np.array([np.bincount(codes, rows) > 0 for rows in self.train.T])
 
     def among(self, is_kept: np.ndarray) -> "HeldOut":
         train, validate = (mask.compress(is_kept, axis=1) for mask in (self.train, self.validate))

@@ -28,7 +28,7 @@ impute:
 
 split:
   method: repeated         # repeated, kfold or leave_one_out
-  n_splits: 10             # for kfold, a multiple of n_folds
+  n_splits: 10             # for kfold, a multiple of n_folds; null takes fewer of a large table
   test_size: 0.3           # the share that repeated holds out
   n_folds: 5               # the folds in each repeat of kfold
   stratify: true           # keep each class's, or band's, share the same on both sides
@@ -47,6 +47,7 @@ sweep:
   weights: [uniform]       # uniform, distance, triangular; null decides
   class_weight: null       # what missing a class costs, as in {Yes: 5}; or balanced
   log_target: null         # true learns ratios, as suit prices; null tries both on a skewed target
+  boost: null              # true adds trees to the trend; null tries both on a large table
   ties: shared             # shared, or first for the textbook rule
 
 select_k:

@@ -68,6 +68,7 @@ class Sweep:
         self.best_distance: str = winner.distance
         self.best_weights: str = winner.weights
         self.best_log_target: bool = winner.log_target
+        self.best_boost: bool = winner.boost
         # Only the winner's predictions outlive this call, so that a fitted estimator stays small.
         own = slice(self._choice.candidate, self._choice.candidate + 1)
         best = slice(self._choice.k, self._choice.k + 1)

@@ -25,7 +25,7 @@ def sweep_k(
     X: Any,
     y: Any,
     k: Any = None,
-    splits: Any = 10,
+    splits: Any = "auto",
     distance: str | list[str] | None = None,
     p: float = 2,
     scale: str = "minmax",
@@ -45,6 +45,7 @@ def sweep_k(
     rule: str = "best",
     impute_k: int = 5,
     log_target: bool | None = None,
+    boost: bool | None = None,
     not_missing: Any = (),
     n_jobs: int | None = None,
     scheduler: str | None = None,
@@ -53,7 +54,8 @@ def sweep_k(
 
     `X` is an array or a DataFrame, which may have missing values and categories. `k` lists the
     values to try: by default 1 to 15, or up to 128 with a learned variant. `splits` is a count,
-    "leave_one_out", a scikit-learn splitter, or (train, validation) pairs of positions.
+    "auto" for ten or fewer as the table needs, "leave_one_out", a scikit-learn splitter, or
+    (train, validation) pairs of positions.
 
     `groups` and `time` give a value for each row, or name a column of X. `groups` may also be
     "duplicates", or False to let copied rows part; `time` may be "row". The other arguments are
@@ -80,6 +82,7 @@ def sweep_k(
         Key.RULE: rule,
         Key.IMPUTE_K: impute_k,
         Key.LOG_TARGET: log_target,
+        Key.BOOST: boost,
         Key.NOT_MISSING: not_missing,
     }
     return sweep_arrays(X, y, settings, Workers(n_jobs, scheduler), "function")
@@ -93,8 +96,9 @@ def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: I
     objects = {Key.K, Key.GROUP, Key.TIME}
     if not isinstance(splits, Integral):
         objects.add(Key.N_SPLITS)
-        if settings[Key.TIME] is None:  # The caller's own splits overrule any dates.
-            settings = settings | {Key.TIME: False}
+    are_drawn = isinstance(splits, Integral) or (isinstance(splits, str) and splits == "auto")
+    if not are_drawn and settings[Key.TIME] is None:  # The caller's own splits overrule any dates.
+        settings = settings | {Key.TIME: False}
     if isinstance(settings.get(Key.CLASS_WEIGHT), dict):
         objects.add(Key.CLASS_WEIGHT)
 
@@ -103,7 +107,7 @@ def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: I
         ks = _k_values(settings[Key.K])
         inputs = read_inputs(X, y, params.load.task, settings, params.sweep.may_learn)
         _require_variety(inputs)
-        finds_copies = isinstance(splits, Integral) and groups is None
+        finds_copies = are_drawn and groups is None
         learned = None
         if finds_copies:
             learned = distance_to_screen(inputs.dataset, params.sweep.may_learn)
@@ -112,7 +116,10 @@ def sweep_arrays(X: Any, y: Any, settings: Settings, workers: Workers, caller: I
         # The final model would learn the same again, unless its rows are grouped or imputed.
         if inputs.dataset.groups is not None or inputs.dataset.has_missing:
             learned = None
-        chosen = _splits(splits, inputs, params, X)
+        if are_drawn:
+            chosen = splits_for(inputs.dataset, params)
+        else:
+            chosen = _given_splits(splits, inputs, params, X)
         plan = make_plan(inputs.dataset, chosen, params, ks)
         setup = SweepSetup.of(inputs.dataset, chosen, plan, workers)
         may_part_copies = not finds_copies and not inputs.dataset.group
@@ -144,10 +151,8 @@ def _k_values(k: Any) -> list[int]:
     return list(map(int, values))
 
 
-def _splits(splits: Any, inputs: Inputs, params: Params, X: Any) -> Splits:
+def _given_splits(splits: Any, inputs: Inputs, params: Params, X: Any) -> Splits:
     dataset = inputs.dataset
-    if isinstance(splits, Integral):
-        return splits_for(dataset, params)
     if type(splits).__name__ == "LeaveOneOut" or (
         isinstance(splits, str) and splits == "leave_one_out"
     ):
@@ -155,8 +160,8 @@ def _splits(splits: Any, inputs: Inputs, params: Params, X: Any) -> Splits:
     if isinstance(splits, str) or not (hasattr(splits, "split") or np.iterable(splits)):
         raise SettingError(
             Key.N_SPLITS,
-            f'is {splits!r:.60}, but it should be a count, "leave_one_out", a splitter, '
-            "or a list of (train, validation) pairs.",
+            f'is {splits!r:.60}, but it should be a count, "auto", "leave_one_out", a '
+            "splitter, or a list of (train, validation) pairs.",
         )
     if hasattr(splits, "split"):
         # A splitter sorts the groups, so it has to see them as they were given.

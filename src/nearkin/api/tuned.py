@@ -42,7 +42,7 @@ class _Tuned(NeighborsEstimator):
         self.sweep_ = sweep = sweep_arrays(X, y, settings, Workers(self.n_jobs), "estimator")
         self.n_neighbors_, self.variant_ = sweep.best_k, sweep.best_variant
         self.metric_, self.weights_ = sweep.best_distance, sweep.best_weights
-        self.log_target_ = sweep.best_log_target
+        self.log_target_, self.boost_ = sweep.best_log_target, sweep.best_boost
         return self._adopt(*sweep._fitted())
 
 
@@ -56,21 +56,23 @@ class KNNClassifierCV(_Tuned, Classifier):
     metric, weights, variant : str, list of str, or None
         One value, or several to compare. None means all the variants, each with the distance
         and weights that suit it.
-    cv : int, "leave_one_out", a splitter, (train, validation) pairs, or None
+    cv : "auto", int, "leave_one_out", a splitter, (train, validation) pairs, or None
         A count means that many stratified splits, each holding out `test_size` of the rows.
-        None means five folds, as in scikit-learn.
+        "auto" means ten, or fewer of a large table. None means five folds, as in scikit-learn.
     scoring : str or None
         "accuracy", the default, "balanced_accuracy", "f1_macro", "roc_auc", "average_precision",
         "log_loss" or "brier".
     rule : "best" or "one_std_err"
     gap : int or str
         With a time order, what lies between training and validation: rows, or a time such as "14d".
+    boost : bool or None
+        Whether the adjusted variant's trend has trees. None compares both on a large table.
 
     The other parameters are those of `KNNClassifier`.
 
     Attributes
     ----------
-    variant_, n_neighbors_, metric_, weights_
+    variant_, n_neighbors_, metric_, weights_, boost_
         What was chosen.
     sweep_ : Sweep
         The scores, the plateau and the estimate.
@@ -87,7 +89,7 @@ class KNNClassifierCV(_Tuned, Classifier):
         ties: str = "shared",
         impute_k: int = 5,
         n_jobs: int | None = None,
-        cv: Any = 10,
+        cv: Any = "auto",
         test_size: float = 0.3,
         scoring: str | None = "accuracy",
         rule: str = "best",
@@ -95,6 +97,7 @@ class KNNClassifierCV(_Tuned, Classifier):
         variant: str | list[str] | None = None,
         gap: int | str = 0,
         not_missing: Any = (),
+        boost: bool | None = None,
     ) -> None:
         super().__init__(
             n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
@@ -106,6 +109,7 @@ class KNNClassifierCV(_Tuned, Classifier):
         self.rule = rule
         self.random_state = random_state
         self.gap = gap
+        self.boost = boost
 
 
 class KNNRegressorCV(_Tuned, Regressor):
@@ -126,7 +130,7 @@ class KNNRegressorCV(_Tuned, Regressor):
         ties: str = "shared",
         impute_k: int = 5,
         n_jobs: int | None = None,
-        cv: Any = 10,
+        cv: Any = "auto",
         test_size: float = 0.3,
         scoring: str | None = "rmse",
         rule: str = "best",
@@ -135,6 +139,7 @@ class KNNRegressorCV(_Tuned, Regressor):
         gap: int | str = 0,
         not_missing: Any = (),
         log_target: bool | None = None,
+        boost: bool | None = None,
     ) -> None:
         super().__init__(
             n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
@@ -145,4 +150,5 @@ class KNNRegressorCV(_Tuned, Regressor):
         self.rule = rule
         self.random_state = random_state
         self.gap = gap
+        self.boost = boost
         self.log_target = log_target

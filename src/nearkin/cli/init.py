@@ -41,6 +41,8 @@ def run_init(folder: Path, table_file: Path | None, settings: Settings) -> None:
         "sweep.k_max": plan.ks[-1],
         "evaluate.fixed_k": min(params.evaluate.fixed_k, plan.ks[-1]),
     }
+    if table_file:
+        values["split.n_splits"] = None
     if plan.learns:
         values |= {"sweep.k_step": "auto", "sweep.distances": None, "sweep.weights": None}
     pipeline = pipeline_files()

@@ -61,6 +61,10 @@ LogTarget = Annotated[
     bool | None,
     Option("--log-target/--no-log-target", help="Learn ratios. Default: try both if it is skewed."),
 ]
+Boost = Annotated[
+    bool | None,
+    Option("--boost/--no-boost", help="Add trees to the trend. Default: try both if it is large."),
+]
 Score = Annotated[
     str | None,
     Option(
@@ -116,10 +120,11 @@ def sweep(
     ] = None,
     class_weight: ClassWeight = None,
     log_target: LogTarget = None,
+    boost: Boost = None,
     ties: Annotated[str, Option(help="shared or first.")] = "shared",
     scale: Scale = "minmax",
     method: Annotated[str, Option(help="repeated, kfold or leave_one_out.")] = "repeated",
-    splits: Annotated[int, Option(help="How many splits.")] = 10,
+    splits: Annotated[int | None, Option(help="Default: 10, or fewer if it is large.")] = None,
     test_size: Annotated[float, Option(help="The share held out by repeated.")] = 0.3,
     folds: Annotated[int, Option(help="The folds in each repeat of kfold.")] = 5,
     stratify: bool = True,
@@ -175,6 +180,7 @@ def init(
     gap: Gap = "0",
     class_weight: ClassWeight = None,
     log_target: LogTarget = None,
+    boost: Boost = None,
     score: Score = None,
     show: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Show a column with each neighbour.")

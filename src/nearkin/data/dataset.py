@@ -16,6 +16,10 @@ from nearkin.data.table import Table
 from nearkin.data.target import Target
 from nearkin.params.choices import VARIANTS
 from nearkin.params.keys import Key, SettingError
+from nearkin.params.sections import Candidate
+
+# Each tree costs a pass over every row and class.
+MAX_BOOSTED_CLASSES = 32
 
 
 @dataclass(frozen=True)
@@ -47,19 +51,27 @@ class Dataset:
         features = tuple(self.features[at] for at in kept)
         return replace(self, features=features, values=self.values.take(kept, axis=1))
 
-    def check_suits(self, variant: str, log_target: bool) -> None:
-        if not VARIANTS[variant].is_learned and not len(self.plain_features):
+    def check_suits(self, candidate: Candidate) -> None:
+        variant = VARIANTS[candidate.variant]
+        if not variant.is_learned and not len(self.plain_features):
             raise InputError(
                 "The plain variant uses only numbers and categories, and this table has none. "
                 "Use the learned or the adjusted variant."
             )
-        if log_target and not VARIANTS[variant].is_adjusted:
+        if any(candidate.trend_form) and not variant.is_adjusted:
+            key = Key.LOG_TARGET if candidate.log_target else Key.BOOST
             raise SettingError(
-                Key.LOG_TARGET, "is true, which only the adjusted variant can use. Choose that one."
+                key, "is true, which only the adjusted variant can use. Choose that one."
             )
-        if log_target and self.target.log_shift is None:
+        if candidate.log_target and self.target.log_shift is None:
             raise SettingError(
                 Key.LOG_TARGET, "is true, but only numbers from 0 up have a log. Remove it."
+            )
+        if candidate.boost and len(self.target.names) > MAX_BOOSTED_CLASSES:
+            raise SettingError(
+                Key.BOOST,
+                f"is true, but the target has {self.target.description}, and trees take up to "
+                f"{MAX_BOOSTED_CLASSES}. Remove it.",
             )
 
     def with_costs(self, class_weight: object) -> "Dataset":

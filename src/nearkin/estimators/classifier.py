@@ -73,6 +73,8 @@ class KNNClassifier(Classifier):
         Whether to learn each column's scale from `y`, and then to adjust the neighbors too.
     not_missing : list
         Values in a DataFrame, such as -99, that are real although they look like codes for missing.
+    boost : bool
+        Whether the adjusted variant adds trees to its trend, for thresholds and interactions.
     """
 
     def __init__(
@@ -88,8 +90,10 @@ class KNNClassifier(Classifier):
         n_jobs: int | None = None,
         variant: str = "plain",
         not_missing: Any = (),
+        boost: bool = False,
     ) -> None:
         super().__init__(
             n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
         )
         self.class_weight = class_weight
+        self.boost = boost

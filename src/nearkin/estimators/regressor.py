@@ -38,8 +38,10 @@ class KNNRegressor(Regressor):
         variant: str = "plain",
         not_missing: Any = (),
         log_target: bool = False,
+        boost: bool = False,
     ) -> None:
         super().__init__(
             n_neighbors, metric, p, weights, scale, ties, impute_k, n_jobs, variant, not_missing
         )
         self.log_target = log_target
+        self.boost = boost

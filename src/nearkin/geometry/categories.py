@@ -28,6 +28,11 @@ class Category(NamedTuple):
         spread[np.searchsorted(self.knots, self.present)] = heights
         return Curve(self.column, self.knots, spread)
 
+    def commonest(self, n_values: int) -> np.ndarray:
+        """Return the values that are worth an indicator. Of two, one implies the other."""
+        order = np.argsort(-np.bincount(self.codes), kind="stable")
+        return order[: n_values if len(self.present) > 2 else 1]
+
 
 def describe_category(sample: Sample, column: int) -> Category:
     present, codes = np.unique(sample.values[:, column].round(), return_inverse=True)

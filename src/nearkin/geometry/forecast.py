@@ -9,8 +9,8 @@ from nearkin.geometry.trend import Trend
 _CUTS = (0.5, 0.7, 0.9)  # as shares of the rows, in order of time
 
 
-def carried_forward(trend: Trend, sample: Sample, column: int) -> Trend:
-    """Return the trend with one more effect, which starts at the last time and rises steadily.
+def onward_effect(trend: Trend, sample: Sample, column: int) -> Curve:
+    """Return one more effect for the trend, which starts at the last time and rises steadily.
 
     Only so much of the slope goes on as held after every one of a few cuts, so a rise that has
     begun to turn, as a summer's does, stops.
@@ -27,8 +27,7 @@ def carried_forward(trend: Trend, sample: Sample, column: int) -> Trend:
 
     # It goes on for as long again as the rows span, and is level after that.
     rise = share * _slope(places, left)
-    onward = Curve(column, np.array([last, last + span]), np.array([[0], [rise]]))
-    return trend._replace(effects=trend.effects.plus(onward))
+    return Curve(column, np.array([last, last + span]), np.array([[0], [rise]]))
 
 
 def _share_that_held(

@@ -1,7 +1,7 @@
 """Where rows lie, for the search: the one fit that the sweep and the final model share."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from nearkin.data.dataset import Dataset
 from nearkin.data.feature import Feature
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.trend import Trend
+from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import VARIANTS
-from nearkin.params.sections import Candidate
+from nearkin.params.sections import Candidate, TrendForm
 
 if TYPE_CHECKING:
     from nearkin.geometry.learn import LearnedDistance
@@ -31,12 +32,12 @@ class Geometry:
     # splits share has a row for each.
     factors: np.ndarray
     axes: Axes | None = None
-    # A model has at most one. A sweep may compare two: of the target, and of its log.
-    trends: tuple[Trend, ...] = ()
+    # A model has at most one, and a sweep may compare several.
+    trends: Mapping[TrendForm, Trend] = field(default_factory=dict)
 
     @property
     def trend(self) -> Trend | None:
-        return self.trends[0] if self.trends else None
+        return next(iter(self.trends.values()), None)
 
     def space(self, values: np.ndarray, dataset: Dataset) -> Space:
         """Place complete rows that have the dataset's features."""
@@ -69,6 +70,7 @@ def fit_geometry(
     complete: np.ndarray,
     factors: np.ndarray,
     candidates: Sequence[Candidate],
+    threads: Threads,
     distance: "LearnedDistance | None" = None,
 ) -> Fit:
     """Fit all that the candidates need. `complete` is the dataset's rows, imputed.
@@ -78,11 +80,9 @@ def fit_geometry(
     if not any(VARIANTS[each.variant].is_learned for each in candidates):
         return Fit(Geometry(factors), dataset.features, complete)
     # This imports scikit-learn, which predicting does not.
-    from nearkin.geometry.learn import learn_distance, learn_trend
+    from nearkin.geometry.learn import learn_distance, learn_trends
 
     distance = distance or learn_distance(dataset, complete)
-    logs = sorted({each.log_target for each in candidates if VARIANTS[each.variant].is_adjusted})
-    trends = [learn_trend(dataset, distance, is_log) for is_log in logs if distance.axes]
-    return Fit(
-        Geometry(factors, distance.axes, tuple(trends)), distance.features, distance.complete
-    )
+    forms = {each.trend_form for each in candidates if VARIANTS[each.variant].is_adjusted}
+    trends = learn_trends(dataset, distance, forms, threads) if distance.axes else {}
+    return Fit(Geometry(factors, distance.axes, trends), distance.features, distance.complete)

@@ -1,7 +1,7 @@
 """Learn a distance, and a trend if asked, from training rows."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from threading import Lock
@@ -13,14 +13,20 @@ from threadpoolctl import ThreadpoolController
 from nearkin.data.dataset import Dataset
 from nearkin.data.feature import WORDS, Feature
 from nearkin.geometry.axes import Axes, learn_axes
+from nearkin.geometry.bins import Bins, make_bins
+from nearkin.geometry.boosting import boosted
 from nearkin.geometry.categories import Category, describe_category
-from nearkin.geometry.forecast import carried_forward
+from nearkin.geometry.forecast import onward_effect
 from nearkin.geometry.pieces import Pieces, cut_into_pieces
 from nearkin.geometry.regression import fit_trend
 from nearkin.geometry.sample import Sample, draw_sample
 from nearkin.geometry.screening import may_be_codes, worth_learning
 from nearkin.geometry.trend import Trend
 from nearkin.geometry.words import fit_words
+from nearkin.neighbors.threads import Threads
+from nearkin.params.sections import TrendForm
+
+_MOST_BOOSTED_COLUMNS = 100
 
 
 class LearnedDistance(NamedTuple):
@@ -59,19 +65,40 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
     return LearnedDistance(features, complete, sample, axes, shares, numbers, categories)
 
 
-def learn_trend(dataset: Dataset, distance: LearnedDistance, is_log: bool) -> Trend:
-    target, (_, _, sample, _, shares, numbers, categories) = dataset.target, distance
+def learn_trends(
+    dataset: Dataset, distance: LearnedDistance, forms: Collection[TrendForm], threads: Threads
+) -> dict[TrendForm, Trend]:
+    """A boosted trend starts from the additive one on its scale, which is fitted only once."""
+    target, (_, _, even, _, shares, numbers, categories) = dataset.target, distance
     # A column's far values can have far effects only if the target has far values too.
-    with_tails = sample.with_labels(target).has_far_labels
-    sample = sample.with_labels(target.logs() if is_log else target)
-    n_outputs = target.n_details if sample.is_classes else 1
+    with_tails = even.with_labels(target).has_far_labels
+    n_outputs = target.n_details if even.is_classes else 1
+    trends = {}
     with _THREAD_LIMIT:
-        trend, sample = fit_trend(
-            sample, numbers, categories, shares, n_outputs, is_log, with_tails
-        )
-        if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
-            trend = carried_forward(trend, sample, column)
-    return trend._replace(log_shift=target.log_shift if is_log else None)
+        bins = _bins(distance) if any(form.boost for form in forms) else None
+        for is_log in sorted({form.log_target for form in forms}):
+            sample = even.with_labels(target.logs() if is_log else target)
+            additive, sample = fit_trend(
+                sample, numbers, categories, shares, n_outputs, is_log, with_tails
+            )
+            for form in sorted(form for form in forms if form.log_target == is_log):
+                trend = (
+                    boosted(additive, sample, bins, threads) if bins and form.boost else additive
+                )
+                if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
+                    onward = onward_effect(additive, sample, column)
+                    trend = trend._replace(effects=trend.effects.plus(onward))
+                trends[form] = trend._replace(log_shift=target.log_shift if is_log else None)
+    return trends
+
+
+def _bins(distance: LearnedDistance) -> Bins:
+    """Of a wide table, the trees get the columns that count most in the distance."""
+    columns = distance.sample.columns
+    used = columns[np.argsort(-distance.shares[columns], kind="stable")[:_MOST_BOOSTED_COLUMNS]]
+    numbers = [pieces.column for pieces in distance.numbers if pieces.column in used]
+    categories = [category for category in distance.categories if category.column in used]
+    return make_bins(distance.sample, numbers, categories)
 
 
 def _time_column(dataset: Dataset) -> int:

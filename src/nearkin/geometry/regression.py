@@ -104,7 +104,7 @@ def _with_rarer_values(
 
     Otherwise a neighbor that has an effect would be adjusted to a like row that has none.
     """
-    is_rarer = ~np.isin(category.codes, _commonest(category, n_indicators))
+    is_rarer = ~np.isin(category.codes, category.commonest(n_indicators))
     rarer, groups, sizes = np.unique(
         category.codes[is_rarer], return_inverse=True, return_counts=True
     )
@@ -156,13 +156,8 @@ def _with_tails(basis: Curve, pieces: Pieces, is_log: bool) -> Curve:
 
 
 def _category_basis(category: Category, n_indicators: int) -> Curve:
-    """Return an indicator of each of the commonest values. Of two, one implies the other."""
-    commonest = _commonest(category, n_indicators if len(category.present) > 2 else 1)
+    commonest = category.commonest(n_indicators)
     return category.curve(np.arange(len(category.present))[:, None] == commonest)
-
-
-def _commonest(category: Category, n_values: int) -> np.ndarray:
-    return np.argsort(-np.bincount(category.codes), kind="stable")[:n_values]
 
 
 def _logistic(

@@ -1,4 +1,4 @@
-"""A trend: the target as a sum of one effect a column. It takes only arrays to apply."""
+"""A trend: the target as a sum of one effect a column, and of any trees. It is only arrays."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from nearkin.base.arrays import softmax
 from nearkin.geometry.curves import Curves
+from nearkin.geometry.trees import Trees
 
 # Gauss-Legendre points along the path from a neighbor to the query.
 _N_PATH_POINTS = 12
@@ -22,11 +23,17 @@ class Trend(NamedTuple):
     strength: float
     # If given, the effects add up to the log of the target plus this, so they multiply.
     log_shift: float | None = None
+    trees: Trees | None = None  # Their leaves are added to the effects.
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Return the trend as it adds up, which may be as a log or as log odds."""
+        slots = np.zeros(len(self.effects.columns), np.int64)
+        sums = self.effects.summed(values, slots, 1)[:, 0] + self.intercepts
+        return sums + self.trees.of(values) if self.trees else sums
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """Return the trend (n_rows, n_outputs) at complete rows."""
-        slots = np.zeros(len(self.effects.columns), np.int64)
-        sums = self.effects.summed(values, slots, 1)[:, 0] + self.intercepts
+        sums = self.sums(values)
         if self.log_shift is not None:
             return np.exp(sums.clip(-700, 700))
         return softmax(sums) if self.is_logistic else sums
@@ -56,6 +63,8 @@ class Trend(NamedTuple):
         rows = np.vstack([query, neighbors])
         effects = self.effects.summed(rows, self.effects.columns, len(query))
         changes = effects[0] - effects[1:]
+        if self.trees:
+            changes += self.trees.changes(query, neighbors)
         if self.log_shift is not None:
             totals = changes[..., 0].sum(axis=1)
             gradients = np.divide(np.expm1(totals), totals, np.ones(len(totals)), where=totals != 0)
@@ -63,7 +72,7 @@ class Trend(NamedTuple):
         if not self.is_logistic:
             return self.strength * weights @ changes[..., output]
         places, spans = np.polynomial.legendre.leggauss(_N_PATH_POINTS)
-        starts = effects[1:].sum(axis=1) + self.intercepts
+        starts = self.sums(neighbors)
         probabilities = softmax(starts + (places[:, None, None] + 1) / 2 * changes.sum(axis=1))
         own = probabilities[..., output]
         indicator = np.arange(probabilities.shape[-1]) == output

@@ -98,20 +98,24 @@ class Vote(Combiner):
         self, found: Found, weighting: Weighting, adjusted_by: Sequence[int | None], detailed: bool
     ) -> list[Predictions]:
         neighbors, requests, ks, _ = found
-        adjusted = [at is not None for at in adjusted_by]
-        with_shares = detailed or any(adjusted)
-        results = {False: vote(neighbors, requests, self._voters, ks, weighting, with_shares)}
-        if any(adjusted):
-            theirs = average(neighbors, requests, self._trend_outputs, ks, weighting)
+        adjusting = {at for at in adjusted_by if at is not None}
+        votes = vote(neighbors, requests, self._voters, ks, weighting, detailed or bool(adjusting))
+        results: dict[int | None, tuple[np.ndarray, np.ndarray]] = {None: votes}
+        if adjusting:
+            shifts = found.trends - average(neighbors, requests, self._trend_outputs, ks, weighting)
             weights = self._target.decision_weights(self._balanced)
-            results[True] = shift_vote(*results[False], found.trends - theirs, weights)
+            for at in adjusting:
+                results[at] = shift_vote(*votes, self._of_trend(shifts, at), weights)
         details = slice(None if detailed else 0)
-        return [Predictions(results[a][0], results[a][1][..., details]) for a in adjusted]
+        return [Predictions(results[at][0], results[at][1][..., details]) for at in adjusted_by]
 
     def from_trend(self, trends: np.ndarray, at: int) -> Predictions:
-        return Predictions(
-            (trends * self._target.decision_weights(self._balanced)).argmax(1), trends
-        )
+        own = self._of_trend(trends, at)
+        return Predictions((own * self._target.decision_weights(self._balanced)).argmax(1), own)
+
+    def _of_trend(self, outputs: np.ndarray, at: int) -> np.ndarray:
+        n_classes = len(self._target.names)
+        return np.ascontiguousarray(outputs[..., at * n_classes : (at + 1) * n_classes])
 
     def break_down(self, prediction: Predictions, rows: np.ndarray) -> Breakdown:
         winner = int(prediction.values)

@@ -16,6 +16,7 @@ from nearkin.data.reading import Reading
 from nearkin.geometry.axes import Axes
 from nearkin.geometry.curves import Curves
 from nearkin.geometry.geometry import Geometry
+from nearkin.geometry.trees import Nodes, Trees
 from nearkin.geometry.trend import Trend
 from nearkin.model.calibration import LEAST_POWER, MOST_POWER, Calibration
 from nearkin.model.conformal import Conformal, Ranges, Sets
@@ -101,6 +102,9 @@ def save_model(model: Model, path: Path) -> None:
         arrays |= _named("axis", axes.curves._asdict() | own)
     if trend:
         arrays |= _named("trend", trend.effects._asdict() | {"intercepts": trend.intercepts})
+    if trend and (trees := trend.trees):
+        arrays |= _named("tree_input", trees.inputs._asdict())
+        arrays |= _named("tree", trees.nodes._asdict() | {"leaves": trees.leaves})
     arrays |= _conformal_arrays(conformal, "")
     for number, novelty in enumerate(model.novelties):
         arrays |= _conformal_arrays(novelty.conformal, f"novelty_{number}_")
@@ -169,8 +173,9 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     if header.trend_strength is not None:
         n_outputs, intercepts = len(header.classes) or 1, _typed(arrays["trend_intercepts"])
         effects = _curves(arrays, "trend", len(factors), n_outputs)
+        trees = _trees(arrays, len(factors), n_outputs) if "tree_leaves" in arrays else None
         trend = Trend(
-            effects, intercepts, is_classes, header.trend_strength, header.trend_log_shift
+            effects, intercepts, is_classes, header.trend_strength, header.trend_log_shift, trees
         )
         _require(intercepts.shape == (n_outputs,), np.isfinite(intercepts).all())
     conformal = _conformal(header, arrays, "", header.n_validated, False)
@@ -187,7 +192,7 @@ def _model(header: _Header, arrays: dict[str, Any]) -> Model:
     shown = {name: arrays[f"shown_{number}"] for number, name in enumerate(header.shown)}
     _require(*(cells.shape == ids.shape and cells.dtype.kind == "U" for cells in shown.values()))
     source = Source(ids, header.id_column, header.target, header.columns, reading, shown)
-    geometry = Geometry(factors, axes, (trend,) if trend else ())
+    geometry = Geometry(factors, axes, {header.settings.trend_form: trend} if trend else {})
     return Model(
         dataset,
         header.settings,
@@ -247,6 +252,14 @@ def _curves(arrays: dict[str, Any], prefix: str, n_columns: int, n_outputs: int)
     curves = Curves(*map(_typed, parts, kinds))
     _require(curves.are_sound(n_columns), curves.heights.shape[1:] == (n_outputs,))
     return curves
+
+
+def _trees(arrays: dict[str, Any], n_columns: int, n_outputs: int) -> Trees:
+    parts = (arrays[f"tree_{name}"] for name in Nodes._fields)
+    nodes = Nodes(*map(_typed, parts, (np.int64, np.float64, np.uint64)))
+    trees = Trees(_curves(arrays, "tree_input", n_columns, 1), nodes, _typed(arrays["tree_leaves"]))
+    _require(trees.are_sound(), trees.leaves.shape[2] == n_outputs)
+    return trees
 
 
 def _typed(array: np.ndarray, kind: type = np.float64) -> np.ndarray:

@@ -90,13 +90,13 @@ class Model:
         distance: "LearnedDistance | None" = None,
     ) -> "Model":
         """The last three are for a caller that has already made them from these rows."""
-        dataset.check_suits(settings.variant, settings.log_target)
+        dataset.check_suits(settings)
         if factors is None:
             factors = fit_scaler(dataset.values, dataset.features, settings.scale).factors
         if complete is None:
             imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
             complete = imputer.complete(dataset.values, threads)
-        fit = fit_geometry(dataset, complete, factors, [settings], distance)
+        fit = fit_geometry(dataset, complete, factors, [settings], threads, distance)
         if fit.complete is not complete:
             values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
             dataset = replace(dataset, features=fit.features, values=values)

@@ -39,9 +39,9 @@ class References:
         self._geometry, self._dataset = geometry, dataset
         self._weightings = [Weighting.named(each.weights, method.ties) for each in candidates]
         # Each candidate's place among the trends. Where nothing could be learned there are none.
-        places = {trend.log_shift is not None: at for at, trend in enumerate(geometry.trends)}
+        places = {form: at for at, form in enumerate(geometry.trends)}
         self._adjusted_by = [
-            places.get(each.log_target) if VARIANTS[each.variant].is_adjusted else None
+            places.get(each.trend_form) if VARIANTS[each.variant].is_adjusted else None
             for each in candidates
         ]
 
@@ -62,7 +62,8 @@ class References:
             unmerged=ks[-1] + 2 if method.ties == "first" else 0,
         )
         balanced = method.class_weight == "balanced"
-        trends, log_shifts = self.trends(complete), [trend.log_shift for trend in geometry.trends]
+        trends = self.trends(complete)
+        log_shifts = [trend.log_shift for trend in geometry.trends.values()]
         self.combiner = combiner(self.index, dataset.target, counted, trends, balanced, log_shifts)
 
     @property
@@ -78,7 +79,7 @@ class References:
 
     def trends(self, values: np.ndarray) -> np.ndarray | None:
         """Return the trends' outputs side by side."""
-        outputs = [trend.strength * trend.of(values) for trend in self._geometry.trends]
+        outputs = [trend.strength * trend.of(values) for trend in self._geometry.trends.values()]
         return np.hstack(outputs) if outputs else None
 
     def empty_predictions(self, n_requests: int, detailed: bool) -> list[Predictions]:

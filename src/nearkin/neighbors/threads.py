@@ -35,12 +35,16 @@ class Threads:
         alone, last = (Threads(n, self._stopped) for n in (1, self.count // max(n_last, 1)))
         return [alone] * (n_tasks - n_last) + [last] * n_last
 
+    def stop_if_cancelled(self) -> None:
+        """End a task whose result nobody waits for. A long one calls this now and then."""
+        if self._stopped.is_set():
+            raise CancelledError
+
     def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
         """Yield the results in order. After Ctrl-C or an error, no further task starts."""
 
         def run(task: T) -> R:
-            if self._stopped.is_set():
-                raise CancelledError
+            self.stop_if_cancelled()
             return function(task)
 
         if self.count == 1 or len(tasks) <= 1:

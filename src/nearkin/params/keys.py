@@ -59,6 +59,7 @@ class Key(Enum):
     WEIGHTS = "sweep.weights"
     CLASS_WEIGHT = "sweep.class_weight"
     LOG_TARGET = "sweep.log_target"
+    BOOST = "sweep.boost"
     TIES = "sweep.ties"
     SCORE = "select_k.score", "score", "score", "scoring"
     RULE = "select_k.rule"

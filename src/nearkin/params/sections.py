@@ -1,6 +1,6 @@
 """params.yaml as validated models. The command and the estimators build the same ones."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -32,7 +32,7 @@ class ImputeParams(Section):
 
 class SplitParams(Section):
     method: Literal["repeated", "kfold", "leave_one_out"] = "repeated"
-    n_splits: Annotated[Whole, Field(ge=1, le=MAX_SPLITS)] = 10
+    n_splits: Annotated[Whole, Field(ge=1, le=MAX_SPLITS)] | None = None
     test_size: Annotated[float, Field(gt=0, lt=1)] = 0.3
     n_folds: Annotated[Whole, Field(ge=2, le=MAX_SPLITS)] = 5
     stratify: bool = True
@@ -43,7 +43,7 @@ class SplitParams(Section):
 
     @model_validator(mode="after")
     def _whole_repeats(self) -> Self:
-        if self.method == "kfold" and self.n_splits % self.n_folds:
+        if self.method == "kfold" and self.n_splits and self.n_splits % self.n_folds:
             raise SettingError(
                 Key.N_SPLITS,
                 f"is {self.n_splits}, but kfold makes {self.n_folds} splits in each "
@@ -64,6 +64,7 @@ class SweepParams(Section):
     weights: Several[Weights] = None
     class_weight: Literal["balanced"] | dict[str, Cost] | None = None
     log_target: bool | None = None
+    boost: bool | None = None
     ties: Ties = "shared"
 
     @model_validator(mode="after")
@@ -96,6 +97,13 @@ class TestParams(Section):
     files: Annotated[Texts, Field(max_length=1)] = ()
 
 
+class TrendForm(NamedTuple):
+    """The settings that only the adjusted variant has. Each form is a trend of its own."""
+
+    log_target: bool = False
+    boost: bool = False
+
+
 class Candidate(Section):
     """What a sweep compares, at each k."""
 
@@ -104,11 +112,21 @@ class Candidate(Section):
     p: Power
     weights: Weights
     log_target: bool = False
+    boost: bool = False
 
     @property
     def names(self) -> dict[str, str]:
         """What tells it from the other candidates of a sweep, which all have one p."""
-        return self.model_dump(include=Candidate.model_fields.keys() - {"p", "log_target"})
+        return self.model_dump(include=Candidate.model_fields.keys() - {"p", *TrendForm._fields})
+
+    @property
+    def trend_form(self) -> TrendForm:
+        return TrendForm(self.log_target, self.boost)
+
+    @property
+    def rung(self) -> str:
+        """Its name among the variants, where they are ranked."""
+        return f"{self.variant}, boosted" if self.boost else self.variant
 
 
 class Method(Section):

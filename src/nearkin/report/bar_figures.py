@@ -10,7 +10,7 @@ from nearkin.base.scores import percent
 from nearkin.report.style import BLUE, ORANGE, new_figure, shown, styled
 from nearkin.report.text import score_words
 from nearkin.selection.outcome import Outcome
-from nearkin.selection.tallies import GUESS, LAST_TIME, TREND
+from nearkin.selection.tallies import BOOSTED_TREND, GUESS, LAST_TIME, TREND
 
 _MOST_COLUMNS = 20
 _GRAY = "#b8c2cc"
@@ -19,12 +19,12 @@ _GRAY = "#b8c2cc"
 @styled
 def ladder(outcome: Outcome, peers: Mapping[str, float]) -> Figure:
     """Draw what each variant scores at its best k, beside what needs no neighbors."""
-    score, words, winner = outcome.score, score_words(outcome), outcome.candidate.variant
+    score, words, winner = outcome.score, score_words(outcome), outcome.candidate.rung
     scores = {**outcome.ladder, **peers}
     names, values = list(scores), np.array(list(scores.values()))
     subtitle = f"mean {words} over the splits; {'lower' if score.is_loss else 'higher'} is better"
     figure = new_figure("What the neighbours add", subtitle, height=1.0 + 0.36 * len(names))
-    baselines = (GUESS, LAST_TIME, TREND, *peers)
+    baselines = (GUESS, LAST_TIME, TREND, BOOSTED_TREND, *peers)
     colors = [_GRAY if name in baselines else ORANGE if name == winner else BLUE for name in names]
     # Dots, since bars would have to start at zero, and so hide the step between 94% and 97%.
     axes, reach = figure.subplots(), np.ptp(values) or abs(values[0]) or 1

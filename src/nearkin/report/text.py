@@ -10,7 +10,7 @@ from nearkin.data.link import ROW_ORDER
 from nearkin.params.sections import Candidate
 from nearkin.selection.outcome import Contrast, Outcome
 from nearkin.selection.plan import Plan
-from nearkin.selection.tallies import LAST_TIME, TREND, Tallies
+from nearkin.selection.tallies import BOOSTED_TREND, LAST_TIME, TREND, Tallies
 
 _MOST_KS, _MOST_KS_COMPARED, _MOST_COLUMNS = 20, 8, 5
 _MOST_CONTRASTS = 2  # in one sentence
@@ -82,24 +82,29 @@ def _estimated_rows(outcome: Outcome) -> str:
 
 
 def variant_sentence(outcome: Outcome) -> str:
-    """Say which variant won and what it gained, if there was a choice."""
-    score, winner = outcome.score, outcome.candidate.variant
-    others = {name: outcome.ladder[name] for name in _VARIANT_WORDS if name in outcome.ladder}
-    own = others.pop(winner)
-    if not others:
-        return ""
-    other = (
-        "plain" if "plain" in others else max(others, key=lambda n: float(score.merit(others[n])))
-    )
-    text = (
-        f"The {winner} variant won, in which {_VARIANT_WORDS[winner]}. Its {score_words(outcome)} "
-        f"is {score.text(own)}, against {score.text(others[other])} for the {other} one."
-    )
-    if TREND in outcome.ladder and score.merit(own - outcome.ladder[TREND]) <= 0:
-        text += (
-            f" The trend alone gets {score.text(outcome.ladder[TREND])}, so neighbours add nothing."
+    """Say which variant won and what it gained, if there was a choice, and what its trend does."""
+    score, ladder, winner = outcome.score, outcome.ladder, outcome.candidate
+    own, sentences = ladder[winner.rung], []
+    if others := [name for name in _VARIANT_WORDS if name in ladder and name != winner.variant]:
+        other = max(others, key=lambda name: (name == "plain", float(score.merit(ladder[name]))))
+        sentences.append(
+            f"The {winner.variant} variant won, in which {_VARIANT_WORDS[winner.variant]}. Its "
+            f"{score_words(outcome)} is {score.text(own)}, against {score.text(ladder[other])} "
+            f"for the {other} one."
         )
-    return text
+    if winner.boost and BOOSTED_TREND in ladder:
+        alone = ladder[BOOSTED_TREND]
+        adds = f"and with neighbours {score.text(own)}"
+        if score.merit(own - alone) <= 0 or score.text(own) == score.text(alone):
+            adds = "so neighbours add nothing to the score"
+        sentences.append(
+            f"The correction comes from boosted trees. Alone they get {score.text(alone)}, {adds}."
+        )
+    elif others and TREND in ladder and score.merit(own - ladder[TREND]) <= 0:
+        sentences.append(
+            f"The trend alone gets {score.text(ladder[TREND])}, so neighbours add nothing."
+        )
+    return " ".join(sentences)
 
 
 def cost_sentence(outcome: Outcome) -> str:
@@ -134,7 +139,7 @@ def figure_text(key: str, value: float | None) -> str:
 
 
 def candidate_text(candidate: Candidate) -> str:
-    variant = "" if candidate.variant == "plain" else f"{candidate.variant}, "
+    variant = "" if candidate.variant == "plain" else f"{candidate.rung}, "
     if candidate.log_target:
         variant += "log target, "
     return f"{variant}{candidate.distance} distance, {candidate.weights} weights"
@@ -148,6 +153,8 @@ def candidate_labels(plan: Plan) -> list[str]:
         words = [candidate.variant] if is_one_a_variant or len(plan.variants) > 1 else []
         if not is_one_a_variant:
             words += [candidate.distance, candidate.weights]
+        if candidate.boost:
+            words.append("boosted")
         if candidate.log_target:
             words.append("log")
         labels.append(" ".join(words))

@@ -8,10 +8,10 @@ from nearkin.base.scores import SCORES, Score, tidy
 from nearkin.data.classes import Classes
 from nearkin.data.dataset import Dataset
 from nearkin.params.sections import SelectParams
-from nearkin.selection.choose import Choice, pick
+from nearkin.selection.choose import Choice
 from nearkin.selection.estimate import estimate, expected_mix
 from nearkin.selection.outcome import Costs, Outcome, harder_baseline
-from nearkin.selection.tallies import GUESS, LOG_TREND, TREND, Tallies
+from nearkin.selection.tallies import GUESS, TRENDS, Tallies
 from nearkin.splits.splits import Splits
 
 
@@ -36,13 +36,7 @@ def conclude(
     by_block = tallies.by_block[score.tally]
     expected = estimate(by_block, score, choice.margin, splits.n_validated_units, mix)
 
-    ladder, means = baselines_by(score), tallies.scores(score).mean(axis=0)
-    if LOG_TREND in ladder:
-        of_log = ladder.pop(LOG_TREND)
-        ladder[TREND] = max(of_log, ladder.get(TREND, of_log), key=lambda s: float(score.merit(s)))
-    for variant in plan.variants:
-        own = means[[candidate.variant == variant for candidate in plan.candidates]]
-        ladder[variant] = tidy(own[pick(score.merit(own))])
+    ladder = _ladder(baselines_by(score), tallies, score)
     baseline = harder_baseline(ladder, score)
 
     # The estimate pools the splits, and a root of pooled errors exceeds the mean of their roots.
@@ -77,6 +71,18 @@ def conclude(
         ladder=ladder,
         costs=costs,
     )
+
+
+def _ladder(baselines: dict[str, float], tallies: Tallies, score: Score) -> dict[str, float]:
+    """Return the score of each rung. A trend stands at its better scale, a variant at its best."""
+    rungs = {name: [mean] for name, mean in baselines.items() if name not in TRENDS.values()}
+    for form, name in TRENDS.items():
+        if name in baselines:
+            rungs.setdefault(TRENDS[form._replace(log_target=False)], []).append(baselines[name])
+    means = tallies.scores(score).mean(axis=0)
+    for candidate, own in zip(tallies.plan.candidates, means, strict=True):
+        rungs.setdefault(candidate.rung, []).extend(own)
+    return {name: tidy(own[np.argmax(score.merit(np.array(own)))]) for name, own in rungs.items()}
 
 
 def _mean(scores: np.ndarray) -> float:

@@ -21,7 +21,7 @@ from nearkin.neighbors.threads import Threads
 from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import Candidate
 from nearkin.selection.setup import SweepSetup
-from nearkin.selection.tallies import LOG_TREND, TREND
+from nearkin.selection.tallies import TRENDS
 from nearkin.splits.splits import HeldOut
 
 # A table with more cells than this has its splits fitted one at a time, to bound memory.
@@ -98,28 +98,32 @@ class SplitBySplit(Job):
             if VARIANTS[candidates[0].variant].is_learned:
                 # Families that differ only in their distance share what is learned.
                 fit = learned = learned or fit_geometry(
-                    training, complete, factors, plan.candidates
+                    training, complete, factors, plan.candidates, threads
                 )
             else:
-                fit = fit_geometry(training, complete, factors, candidates)
+                fit = fit_geometry(training, complete, factors, candidates, threads)
             geometry, features, rows = fit
             queries = with_word_scores(given, imputed, features)
             if geometry.axes is None and candidates[0].distance == "hamming":
                 rows = with_unique_values_merged(np.vstack([rows, queries]))[: len(rows)]
             references = References(training, rows, geometry, candidates, plan.method, plan.ks)
-            predictions = self._predict(references, queries, threads)
+            trends = references.trends(queries)
+            predictions = self._predict(references, queries, trends, threads)
             result.by_candidate.update(zip(family, predictions, strict=True))
-            outputs = np.hstack([queries[:, :0], *(each.of(queries) for each in geometry.trends)])
-            for at, trend in enumerate(geometry.trends):
-                name = TREND if trend.log_shift is None else LOG_TREND
-                result.trends[name] = references.combiner.from_trend(outputs, at)
+            for at, form in enumerate(geometry.trends):
+                assert trends is not None
+                result.trends[TRENDS[form]] = references.combiner.from_trend(trends, at)
             del references  # Two indexes of a large table would double the peak of memory.
         return result
 
     def _predict(
-        self, references: References, queries: np.ndarray, threads: Threads
+        self,
+        references: References,
+        queries: np.ndarray,
+        trends: np.ndarray | None,
+        threads: Threads,
     ) -> list[Predictions]:
-        placed, trends = references.place(queries), references.trends(queries)
+        placed = references.place(queries)
         size = self._block_size(len(queries), len(queries))
         if threads.count == 1:  # Small blocks keep threads level, and would only slow a single one.
             size *= 4

@@ -97,7 +97,7 @@ class Outcome(Section):
         summary = {
             "best_k": self.best_k,
             **self.candidate.names,
-            **({"log_target": True} if self.candidate.log_target else {}),
+            **{name: on for name, on in self.candidate.trend_form._asdict().items() if on},
             **with_error_rate(self.headline),
             "score": self.score_name,
             "estimate": self.estimate,

@@ -7,12 +7,12 @@ import numpy as np
 
 from nearkin.base.errors import InputError, count
 from nearkin.base.scores import OF_PROBABILITIES
-from nearkin.data.dataset import Dataset
+from nearkin.data.dataset import MAX_BOOSTED_CLASSES, Dataset
 from nearkin.data.target import Target
 from nearkin.params.choices import VARIANTS, usual_distance
 from nearkin.params.fields import Section
 from nearkin.params.keys import Key
-from nearkin.params.sections import Candidate, Method, ModelSettings, Params, SweepParams
+from nearkin.params.sections import Candidate, Method, ModelSettings, Params, SweepParams, TrendForm
 from nearkin.splits.splits import LeaveOneOut, Splits
 
 MAX_PREDICTIONS = 2_000_000_000
@@ -27,6 +27,8 @@ MAX_LEARNED_REFITS = 1_000  # in leave-one-out
 # The estimate resamples at least this many blocks of rows, each with tallies of its own.
 MIN_BLOCKS = 50
 _EVERY_K_UP_TO = 15
+# On a smaller table, trees would take most of the time and gain little.
+_MOST_ROWS_UNBOOSTED = 4_000
 
 
 class Plan(Section):
@@ -41,10 +43,11 @@ class Plan(Section):
 
     @property
     def candidate_names(self) -> list[dict[str, Any]]:
-        """What tells the candidates apart. The target's scale is named only if some take logs."""
-        if not any(candidate.log_target for candidate in self.candidates):
-            return [candidate.names for candidate in self.candidates]
-        return [each.names | {"log_target": each.log_target} for each in self.candidates]
+        """What tells the candidates apart. A trend's setting is named only if some have it on."""
+        used = {
+            name for each in self.candidates for name, on in each.trend_form._asdict().items() if on
+        }
+        return [each.names | each.model_dump(include=used) for each in self.candidates]
 
     @property
     def learns(self) -> bool:
@@ -89,10 +92,11 @@ def make_plan(
             distance=distance,
             p=sweep.p if distance == "minkowski" else 2,
             weights=weights,
-            log_target=log_target,
+            log_target=form.log_target,
+            boost=form.boost,
         )
         for variant in dict.fromkeys(variants)
-        for log_target in _target_scales(variant, variants, sweep.log_target, dataset.target)
+        for form in _trend_forms(variant, variants, sweep, dataset)
         for distance in dict.fromkeys(
             sweep.distances or [usual_distance(VARIANTS[variant], sweep.p)]
         )
@@ -125,15 +129,27 @@ def plan_notes(plan: Plan, dataset: Dataset, splits: Splits, params: Params) -> 
     )
 
 
-def _target_scales(
-    variant: str, variants: Iterable[str], log_target: bool | None, target: Target
-) -> list[bool]:
-    """Only a trend can be one of ratios. Asking for one where no variant has a trend is refused."""
+def _trend_forms(
+    variant: str, variants: Iterable[str], sweep: SweepParams, dataset: Dataset
+) -> list[TrendForm]:
     if not VARIANTS[variant].is_adjusted:
-        return [bool(log_target) and not any(VARIANTS[name].is_adjusted for name in variants)]
-    if log_target is not None:
-        return [log_target]
-    return [False, True] if target.is_skewed else [False]
+        if any(VARIANTS[name].is_adjusted for name in variants):
+            return [TrendForm()]
+        # A form that is asked for where no variant has a trend is refused later.
+        return [TrendForm(bool(sweep.log_target), bool(sweep.boost))]
+    target = dataset.target
+    suits_trees = len(dataset) > _MOST_ROWS_UNBOOSTED and len(target.names) <= MAX_BOOSTED_CLASSES
+    return [
+        TrendForm(log_target, boost)
+        for boost in _to_try(sweep.boost, suits_trees)
+        for log_target in _to_try(sweep.log_target, target.is_skewed)
+    ]
+
+
+def _to_try(stated: bool | None, may_help: bool) -> list[bool]:
+    if stated is not None:
+        return [stated]
+    return [False, True] if may_help else [False]
 
 
 def _k_values(sweep: SweepParams, variants: Iterable[str], n_training: int) -> list[int]:
@@ -175,7 +191,7 @@ def _check(plan: Plan, dataset: Dataset, splits: Splits, k_name: str) -> None:
             "it is the right column, or merge rare classes."
         )
     for candidate in plan.candidates:
-        dataset.check_suits(candidate.variant, candidate.log_target)
+        dataset.check_suits(candidate)
     for variant in plan.variants:
         if reason := _bar(variant, dataset, splits):
             raise InputError(f"This sweep is too large: {reason}")

@@ -8,11 +8,17 @@ import numpy as np
 
 from nearkin.base.archive import read_archive, write_archive
 from nearkin.base.scores import Score, scores_of
-from nearkin.params.sections import Candidate
+from nearkin.params.sections import Candidate, TrendForm
 from nearkin.selection.plan import Plan
 
 # What the neighbors are measured against.
-GUESS, LAST_TIME, TREND, LOG_TREND = "guess", "last time", "trend alone", "log trend alone"
+GUESS, LAST_TIME, TREND, BOOSTED_TREND = "guess", "last time", "trend alone", "boosted trend alone"
+TRENDS = {
+    TrendForm(log_target=False, boost=False): TREND,
+    TrendForm(log_target=True, boost=False): "log trend alone",
+    TrendForm(log_target=False, boost=True): BOOSTED_TREND,
+    TrendForm(log_target=True, boost=True): "boosted log trend alone",
+}
 _PARTS = ("by_split", "by_block", "of_baselines")
 
 

@@ -7,19 +7,21 @@ import numpy as np
 
 from nearkin.base.arrays import in_order_of_appearance
 from nearkin.base.errors import InputError, count
+from nearkin.base.scores import Score
 from nearkin.data.dataset import Dataset
 from nearkin.data.target import Target
 from nearkin.params.keys import Key, SettingError
 from nearkin.params.sections import Params, SplitParams
+from nearkin.splits.count import enough_splits
 from nearkin.splits.forward import forward_splits
 from nearkin.splits.splits import HeldOut, LeaveOneOut, Splits, check_split_count
 
 
 def splits_for(dataset: Dataset, params: Params) -> Splits:
     """Draw the splits that suit a sweep's variants and score."""
-    splits, target = draw_splits(dataset, params.split, params.sweep.may_learn), dataset.target
-    is_ranked = target.score(params.select_k.score).tally == "ranks"
-    if not is_ranked or not isinstance(splits, HeldOut):
+    target, score = dataset.target, dataset.target.score(params.select_k.score)
+    splits = draw_splits(dataset, params.split, params.sweep.may_learn, score)
+    if score.tally != "ranks" or not isinstance(splits, HeldOut):
         return splits
     # A rare class may be absent from a stretch of time, or from one side's groups.
     usable = np.array(
@@ -31,7 +33,9 @@ def splits_for(dataset: Dataset, params: Params) -> Splits:
     return splits.among(usable) if usable.any() else splits
 
 
-def draw_splits(dataset: Dataset, params: SplitParams, by_content: bool = False) -> Splits:
+def draw_splits(
+    dataset: Dataset, params: SplitParams, by_content: bool = False, score: Score | None = None
+) -> Splits:
     """Draw the splits. They depend on the seed, and on which rows share a stratum or a group.
 
     They also depend on the order of the rows, unless they are drawn `by_content`.
@@ -42,21 +46,27 @@ def draw_splits(dataset: Dataset, params: SplitParams, by_content: bool = False)
         )
     if params.method == "leave_one_out":
         return _leave_one_out(dataset)
-    check_split_count(len(dataset), params.n_splits)
+    n_splits = params.n_splits or enough_splits(
+        dataset, params, score or dataset.target.score(None)
+    )
+    check_split_count(len(dataset), n_splits)
     if not by_content:
-        return _by_position(dataset, params)
+        return _by_position(dataset, params, n_splits)
     from nearkin.splits.order import content_order  # It imports numba.
 
     order, _ = content_order(dataset)
-    splits, back = _by_position(_regrouped(dataset.take(order)), params), np.argsort(order)
+    splits, back = (
+        _by_position(_regrouped(dataset.take(order)), params, n_splits),
+        np.argsort(order),
+    )
     return HeldOut(splits.train[back], splits.validate[back], dataset.groups, params.gap)
 
 
-def _by_position(dataset: Dataset, params: SplitParams) -> HeldOut:
+def _by_position(dataset: Dataset, params: SplitParams, n_splits: int) -> HeldOut:
     if dataset.time and dataset.time.is_applied:
-        forward = forward_splits(dataset.time, params.n_splits, params.gap)
+        forward = forward_splits(dataset.time, n_splits, params.gap)
         return forward if dataset.groups is None else _of_other_groups(dataset, forward, params)
-    validate = _validation_mask(dataset, params)
+    validate = _validation_mask(dataset, params, n_splits)
     return HeldOut(~validate, validate, dataset.groups)
 
 
@@ -85,7 +95,7 @@ def _of_other_groups(dataset: Dataset, forward: HeldOut, params: SplitParams) ->
     """Keep, of the later rows, those of groups that a split does not train on."""
     groups, train, validate = dataset.groups, forward.train, forward.validate
     assert groups is not None
-    held_out = _validation_mask(dataset, params)
+    held_out = _validation_mask(dataset, params, len(forward))
     for own, others, left_out in zip(train.T, validate.T, held_out.T, strict=True):
         # Where most later rows belong to earlier groups, some groups must sit out of training.
         if np.isin(groups[others], groups[own]).mean() > 0.5:
@@ -99,7 +109,7 @@ def _of_other_groups(dataset: Dataset, forward: HeldOut, params: SplitParams) ->
     return HeldOut(train, validate, groups, params.gap).among(np.asarray(usable))
 
 
-def _validation_mask(dataset: Dataset, params: SplitParams) -> np.ndarray:
+def _validation_mask(dataset: Dataset, params: SplitParams, n_splits: int) -> np.ndarray:
     """Return the validation rows (n_rows, n_splits), dealt a unit at a time: a group, or a row."""
     groups = dataset.groups
     strata = _strata(dataset.target, groups, params.stratify)
@@ -114,7 +124,7 @@ def _validation_mask(dataset: Dataset, params: SplitParams) -> np.ndarray:
             f"Only {count(n_movable, unit)} can be held out, and these splits need {n_needed}. "
             f"Add {unit}s, or use fewer folds, no stratification or leave_one_out."
         )
-    validate = np.zeros((n_units, params.n_splits), np.bool_)
+    validate = np.zeros((n_units, n_splits), np.bool_)
     deal = _deal_folds if params.method == "kfold" else _deal_shares
     deal(validate, strata, params, np.random.default_rng(params.seed))
     return validate if groups is None else validate[groups]
@@ -136,15 +146,15 @@ def _deal_shares(
     validate: np.ndarray, strata: list[np.ndarray], params: SplitParams, rng: np.random.Generator
 ) -> None:
     """Hold out `test_size` of the units, from each stratum in proportion, never all of one."""
-    sizes = np.array([len(units) for units in strata])
+    sizes, n_splits = np.array([len(units) for units in strata]), validate.shape[1]
     wanted = math.ceil(round(params.test_size * len(validate), 9))
     exact = sizes * max(min(wanted, (sizes - 1).sum()), 1) / sizes.sum()
     # Rounding the running total from a random start gives each stratum its share on average.
-    totals = np.floor(np.cumsum(exact).round(9) + rng.random((params.n_splits, 1)))
+    totals = np.floor(np.cumsum(exact).round(9) + rng.random((n_splits, 1)))
     quotas = np.minimum(np.diff(totals, prepend=0), sizes - 1)
     for units, quota in zip(strata, quotas.T, strict=True):
-        keys = rng.random((params.n_splits, len(units)))
-        cuts = np.sort(keys)[np.arange(params.n_splits), quota.astype(int)]
+        keys = rng.random((n_splits, len(units)))
+        cuts = np.sort(keys)[np.arange(n_splits), quota.astype(int)]
         validate[units] = cuts > keys.T
 
 
@@ -152,6 +162,6 @@ def _deal_folds(
     validate: np.ndarray, strata: list[np.ndarray], params: SplitParams, rng: np.random.Generator
 ) -> None:
     """In each repeat, shuffle each stratum and deal the units round the folds."""
-    for first in range(0, params.n_splits, params.n_folds):
+    for first in range(0, validate.shape[1], params.n_folds):
         units = np.concatenate([rng.permutation(units) for units in strata])
         validate[units, first + np.arange(len(units)) % params.n_folds] = True

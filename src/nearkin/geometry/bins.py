@@ -1,4 +1,4 @@
-"""What the trees may test: a number's rank, and a category's encodings and commonest values."""
+"""What the trees may test: a number's rank, and a category's encodings and frequency."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from nearkin.geometry.sample import Sample
 
 # A byte holds a bin, with room for the offset that a tree adds.
 _MOST_BINS = 240
-_N_INDICATORS = 6
+_N_COMMONEST = 15
 # Where one bin gives way to the next. At a half, rounding would place a value that lies midway.
 CUT = 0.5001
 
@@ -35,9 +35,12 @@ def make_bins(sample: Sample, numbers: Sequence[int], categories: Sequence[Categ
             ranks = np.arange(len(knots))
             curves.append(curve._replace(heights=np.interp(curve.heights, knots, ranks)))
             bins.append(_bins(np.interp(own, knots, ranks)))
-        for code in category.commonest(_N_INDICATORS):
-            curves.append(category.curve(np.arange(len(category.present))[:, None] == code))
-            bins.append(_bins(category.codes == code))
+        # In order of frequency, two tests pick out any common value.
+        places = np.zeros(len(category.present))
+        commonest = category.commonest(_N_COMMONEST)
+        places[commonest] = np.arange(len(commonest), 0, -1)
+        curves.append(category.curve(places[:, None]))
+        bins.append(_bins(places[category.codes]))
     return Bins(Curves.of(curves), np.array(bins))
 
 

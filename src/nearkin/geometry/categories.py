@@ -29,7 +29,7 @@ class Category(NamedTuple):
         return Curve(self.column, self.knots, spread)
 
     def commonest(self, n_values: int) -> np.ndarray:
-        """Return the values that are worth an indicator. Of two, one implies the other."""
+        """Return the commonest values, in that order. Of two, one implies the other."""
         order = np.argsort(-np.bincount(self.codes), kind="stable")
         return order[: n_values if len(self.present) > 2 else 1]
 

@@ -64,7 +64,7 @@ def worst_to_part(
 
 def _pilot(dataset: Dataset, learns: bool, workers: Workers) -> tuple[Rescorer, Validated]:
     score = STEADY_SCORES[dataset.target.task]
-    params = params_from({Key.VARIANTS: None if learns else ["plain"]})
+    params = params_from({Key.VARIANTS: None if learns else ["plain"], Key.BOOST: False})
     splits = thinned(folds(dataset, _N_FOLDS), np.argsort(content_order(dataset)[0]))
     splits = replace(splits, groups=dataset.groups)
     plan = make_plan(dataset, splits, params)

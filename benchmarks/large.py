@@ -1,12 +1,15 @@
 """Large tables: the default estimators against a default CatBoost, in errors and in time."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import train_test_split
 
 import nearkin
+from benchmarks.measure import Row, duration
 from benchmarks.real import LARGE_DEVELOPMENT, LARGE_FILES, LARGE_HELD_OUT, Problem, real_problems
 from benchmarks.tables import Tables
 
@@ -14,7 +17,25 @@ _MOST_ROWS = 24_000
 _OURS = {"classes": nearkin.KNNClassifierCV, "numbers": nearkin.KNNRegressorCV}
 
 
-def development_problems(tables: Tables) -> Iterator[Problem]:
+def large_tables(tables: Tables) -> Iterator[Row]:
+    """Errors on a test quarter, and the time of a whole tuning, over one default CatBoost's."""
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    for ours in _OURS.values():  # No table should pay for loading the kernels.
+        ours(boost=True).fit(X, (X[:, 0] * X[:, 1] > 0).astype(int))
+    for title, problems in (("held-out", _held_out), ("development", _development)):
+        measured = []
+        for problem in problems(tables):
+            row, ratios = _measure(problem)
+            measured.append(ratios)
+            yield row | {name: "" if np.isnan(r) else f"{r:.2f}" for name, r in ratios.items()}
+        if measured:
+            means = np.exp(np.log(pd.DataFrame(measured)).mean())
+            yield {"Table": f"**{title}**"} | {
+                name: f"**{mean:.3f}**" for name, mean in means.items()
+            }
+
+
+def _development(tables: Tables) -> Iterator[Problem]:
     for name in LARGE_FILES:
         if found := tables.public(name):
             rows = np.random.default_rng(0).permutation(len(found[1]))[:_MOST_ROWS]
@@ -23,20 +44,52 @@ def development_problems(tables: Tables) -> Iterator[Problem]:
         yield from real_problems(tables, task, LARGE_DEVELOPMENT, _MOST_ROWS)
 
 
-def held_out_problems(tables: Tables) -> Iterator[Problem]:
+def _held_out(tables: Tables) -> Iterator[Problem]:
     for task in _OURS:
         yield from real_problems(tables, task, LARGE_HELD_OUT, _MOST_ROWS)
 
 
-def with_named_categories(X: pd.DataFrame) -> pd.DataFrame:
+def _measure(problem: Problem) -> tuple[Row, dict[str, float]]:
+    name, task, X, y = problem
+    train, test = train_test_split(np.arange(len(y)), test_size=0.25, random_state=0)
+
+    def fitted(model: Any, X: pd.DataFrame) -> tuple[float, float, float]:
+        """Return the error rate or the RMSE, any root of the Brier score, and the fit's time."""
+        start = time.perf_counter()
+        model.fit(X.iloc[train], y[train])
+        seconds, said = time.perf_counter() - start, model.predict(X.iloc[test]).ravel()
+        if task == "numbers":
+            return np.mean((said - y[test]) ** 2) ** 0.5, np.nan, seconds
+        misses = model.predict_proba(X.iloc[test]) - (y[test, None] == model.classes_)
+        return np.mean(said != y[test]), (misses**2).sum(axis=1).mean() ** 0.5, seconds
+
+    ours = _OURS[task]()
+    theirs = fitted(_catboost(task, X), _with_named_categories(X))
+    errors, brier, seconds = np.divide(fitted(ours, X), theirs)
+    without_trees = fitted(_OURS[task](boost=False), X)[0] / theirs[0]
+    row = {
+        "Table": f"{name}, {len(y):,} x {X.shape[1]}",
+        "CatBoost's error": f"{theirs[0]:.1%}" if task == "classes" else f"{theirs[0]:,.4g}",
+        "Its fit": duration(theirs[2]),
+        "Winner": "boosted" if ours.boost_ else ours.variant_,
+    }
+    return row, {
+        "Errors": errors,
+        "Without trees": without_trees,
+        "Root Brier": brier,
+        "Time": seconds,
+    }
+
+
+def _with_named_categories(X: pd.DataFrame) -> pd.DataFrame:
     """CatBoost refuses a missing category."""
     words = X.select_dtypes(exclude="number")
     return X.assign(**{name: X[name].astype("string").fillna("").astype(object) for name in words})
 
 
-def catboost(task: str, X: pd.DataFrame, **settings: Any) -> Any:
+def _catboost(task: str, X: pd.DataFrame) -> Any:
     from catboost import CatBoostClassifier, CatBoostRegressor
 
     kind = CatBoostClassifier if task == "classes" else CatBoostRegressor
     categories = list(X.select_dtypes(exclude="number"))
-    return kind(cat_features=categories, allow_writing_files=False, verbose=False, **settings)
+    return kind(cat_features=categories, allow_writing_files=False, verbose=False)

@@ -5,7 +5,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 
 
@@ -74,7 +74,10 @@ def plain_exits() -> Iterator[None]:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
     except KeyboardInterrupt:
-        _exit("Stopped.", 130)
+        tell("Stopped.")
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(130)  # A usual exit would wait for each thread to finish its step.
     except InputError as error:
         _exit(f"Error: {error}", 2)
     except MemoryError:

@@ -78,7 +78,12 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 
 def main() -> None:
     with plain_exits(), interface("command"):
-        app(prog_name="nearkin")
+        try:
+            app(prog_name="nearkin")
+        except SystemExit as ending:
+            if ending.code == 130:  # Typer caught a Ctrl-C.
+                raise KeyboardInterrupt from None
+            raise
 
 
 @app.callback(invoke_without_command=True)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from nearkin.base.errors import InputError, count
 from nearkin.base.names import refuse_repeated_names
+from nearkin.base.progress import Progress
 from nearkin.base.text import fold, spelling
 from nearkin.columns import date, identifier
 from nearkin.columns.column import Column, Encoded
@@ -52,7 +53,8 @@ def load_table(params: LoadParams, split: SplitParams | None = None, learns: boo
 def read_source(params: LoadParams, split: SplitParams | None = None) -> Sheet:
     named = (params.target, split.group, split.time) if split else (params.target,)
     expected = [name for name in named if name and name not in ("first", "last", COPIES, ROW_ORDER)]
-    return read_sheet(Path(params.path), expected, params)
+    with Progress("Reading the file"):
+        return read_sheet(Path(params.path), expected, params)
 
 
 def table_from_sheet(
@@ -64,7 +66,8 @@ def table_from_sheet(
         if not labeled and overrides.target:
             drop = overrides.drop | {overrides.target: "the target"}
             overrides = replace(overrides, target=None, drop=drop)
-        return _table(sheet, overrides, learns)
+        with Progress("Reading the columns"):
+            return _table(sheet, overrides, learns)
     except InputError as error:
         raise InputError(f"{error} {sheet.choice}".rstrip()) from None
 

@@ -12,6 +12,7 @@ _BETA_1, _BETA_2 = 0.7, 0.99
 # L2 penalties, against the loss summed over the rows. A light one for whole axes lets the few
 # useful columns of a wide table stand out.
 _AXIS_PENALTY, _PIECE_PENALTY = 0.25, 2.5
+_AXES_A_CALL = 20_000  # times steps. Ctrl-C has to wait for a call to return.
 
 
 class Adam(NamedTuple):
@@ -40,21 +41,31 @@ def descend(batches: Batches, start: np.ndarray, n_rows: int) -> np.ndarray:
         lengths=np.zeros(start.shape, np.float32),
         length_gradients=np.zeros(start.shape, np.float32),
     )
-    _descend(batches, start, n_rows, new_scratch(batches), state)
+    scratch, variance, n_steps = new_scratch(batches), 1.0, len(batches.queries)
+    at_once = max(_AXES_A_CALL // len(start), 1)
+    for first in range(0, n_steps, at_once):
+        steps = first, min(first + at_once, n_steps)
+        variance = _descend(batches, steps, start, n_rows, variance, scratch, state)
     return start * np.exp(state.by_axis.parameters + state.by_piece.parameters)
 
 
 @kernel
 def _descend(
-    batches: Batches, start: np.ndarray, n_rows: int, scratch: Scratch, state: State
-) -> None:
-    """Take one step for each batch, and leave the parameters in `state`.
+    batches: Batches,
+    steps: tuple[int, int],
+    start: np.ndarray,
+    n_rows: int,
+    variance: float,
+    scratch: Scratch,
+    state: State,
+) -> float:
+    """Take a range of steps, leave the parameters in `state`, and return the errors' `variance`.
 
     The loop is compiled because a step is so short that NumPy's overhead would rival it.
     """
     by_axis, by_piece, lengths, length_gradients = state
-    learning_rate, variance = 1 / math.sqrt(len(batches.queries)), 1.0
-    for step in range(len(batches.queries)):
+    learning_rate = 1 / math.sqrt(len(batches.queries))
+    for step in range(steps[0], steps[1]):
         for axis in range(len(start)):
             for piece in range(batches.n_pieces[axis]):
                 exponent = by_axis.parameters[axis, 0] + by_piece.parameters[axis, piece]
@@ -74,6 +85,7 @@ def _descend(
                     by_piece.gradients[axis, piece] = log_gradient
         _update(by_axis, step, learning_rate, _AXIS_PENALTY / n_rows)
         _update(by_piece, step, learning_rate, _PIECE_PENALTY / n_rows)
+    return variance
 
 
 @helper

@@ -9,6 +9,7 @@ import numpy as np
 
 from nearkin.base.errors import InputError
 from nearkin.base.predictions import Predictions
+from nearkin.base.progress import Progress
 from nearkin.data.dataset import Dataset
 from nearkin.data.reading import Reading
 from nearkin.data.table import Cells, Table
@@ -24,6 +25,7 @@ from nearkin.neighbors.impute import Imputer
 from nearkin.neighbors.search import make_requests
 from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import shift_vote
+from nearkin.params.choices import VARIANTS
 from nearkin.params.sections import ModelSettings
 
 if TYPE_CHECKING:
@@ -96,7 +98,8 @@ class Model:
         if complete is None:
             imputer = Imputer(dataset.values, dataset.is_category, factors, settings.impute_k)
             complete = imputer.complete(dataset.values, threads)
-        fit = fit_geometry(dataset, complete, factors, [settings], threads, distance)
+        with Progress("Fitting the model" if VARIANTS[settings.variant].is_learned else None):
+            fit = fit_geometry(dataset, complete, factors, [settings], threads, distance)
         if fit.complete is not complete:
             values = np.where(np.isnan(dataset.values), np.nan, fit.complete)
             dataset = replace(dataset, features=fit.features, values=values)

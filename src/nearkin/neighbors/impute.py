@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import extremes
+from nearkin.base.progress import with_progress
 from nearkin.neighbors.average import Outputs, average
 from nearkin.neighbors.confirm import Neighbors
 from nearkin.neighbors.distance import Distance
 from nearkin.neighbors.search import Index, make_requests
-from nearkin.neighbors.threads import Threads, with_progress
+from nearkin.neighbors.threads import Threads
 from nearkin.neighbors.vote import Voters, vote
 from nearkin.neighbors.weigh import Weighting
 

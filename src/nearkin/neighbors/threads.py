@@ -1,8 +1,6 @@
 """Run blocks of work on threads. Kernels release the GIL, so this uses every core."""
 
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral
 from threading import Event
@@ -10,14 +8,14 @@ from typing import TypeVar
 
 import numba
 
-from nearkin.base.errors import InputError, tell
+from nearkin.base.errors import InputError
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class Threads:
-    """A number of threads, for one call. Nothing outlives a `map`, so forking stays safe."""
+    """A number of threads, for one call. None outlives a finished `map`, so forking is safe."""
 
     def __init__(self, n_jobs: int | None = None, stopped: Event | None = None) -> None:
         """Use `n_jobs` threads. None or -1 means every core, and -2 all but one."""
@@ -54,26 +52,8 @@ class Threads:
         try:
             yield from pool.map(run, tasks)
         except BaseException:
+            # Tasks under way end by themselves, and Ctrl-C should not wait for them.
             self._stopped.set()
+            pool.shutdown(wait=False, cancel_futures=True)
             raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-
-
-def with_progress(results: Iterable[R], total: int, title: str | None) -> Iterator[R]:
-    """Pass the results on, and show progress on stderr once they take long enough to need it."""
-    on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    last_shown, remaining = 0.0, iter(results)
-    for n_done, result in enumerate(remaining, 1):
-        yield result
-        last_shown = last_shown or time.monotonic()
-        if not title or time.monotonic() - last_shown < (1 if on_terminal else 5):
-            continue
-        if on_terminal:
-            from tqdm import tqdm
-
-            layout = "{desc}: {percentage:3.0f}%|{bar:30}| {remaining} left"
-            yield from tqdm(remaining, title, total, initial=n_done, leave=False, bar_format=layout)
-        else:
-            tell(f"{title}: {n_done / total:.0%}")
-            last_shown = time.monotonic()
+        pool.shutdown()

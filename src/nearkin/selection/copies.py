@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nearkin.base.arrays import dense_ranks, extremes, in_order_of_appearance, with_medians
+from nearkin.base.progress import Progress
 from nearkin.data.dataset import Dataset
 from nearkin.data.link import COPIES, Link
 from nearkin.geometry.geometry import Geometry, Space
@@ -55,7 +56,8 @@ def distance_to_screen(dataset: Dataset, learns: bool) -> "LearnedDistance | Non
         return None
     from nearkin.geometry.learn import learn_distance
 
-    return learn_distance(dataset, with_medians(dataset.values))
+    with Progress("Learning a distance"):
+        return learn_distance(dataset, with_medians(dataset.values))
 
 
 def exact_or_near_copies(dataset: Dataset, learns: bool) -> Link:

@@ -24,7 +24,7 @@ from nearkin.selection.setup import SweepSetup
 from nearkin.selection.tallies import TRENDS
 from nearkin.splits.splits import HeldOut
 
-# A table with more cells than this has its splits fitted one at a time, to bound memory.
+# Past so many cells in the table and its trend, splits are fitted one at a time, to bound memory.
 _MOST_CELLS_SIDE_BY_SIDE = 4_000_000
 
 # Positions among a plan's candidates, of some that share a search.
@@ -63,9 +63,19 @@ class Job(ABC):
     def _candidates(self, family: Family) -> list[Candidate]:
         return [self.setup.plan.candidates[at] for at in family]
 
+    @property
+    def _n_trend_outputs(self) -> int:
+        """How many numbers a trend gives each row: one for each class, or else one, or none."""
+        candidates = (each for family in self.families for each in self._candidates(family))
+        if not any(VARIANTS[each.variant].is_adjusted for each in candidates):
+            return 0
+        return len(self.setup.dataset.target.names) or 1
+
     def _block_size(self, n_queries: int, n_validations: int) -> int:
         dataset, ks = self.setup.dataset, self.setup.plan.ks
-        n_details = len(ks) * dataset.target.n_details if self.detailed else 0
+        # An adjusted vote takes every class's share, whether or not they are kept.
+        has_details = self.detailed or self._n_trend_outputs > 1
+        n_details = len(ks) * dataset.target.n_details if has_details else 0
         n_answers = (ks[-1] + n_details) * (n_validations // n_queries)
         return block_size(n_queries, dataset.values, n_answers)
 
@@ -81,7 +91,8 @@ class SplitBySplit(Job):
         return range(len(self.setup.splits))
 
     def run_all(self, threads: Threads) -> Iterator[TaskResult]:
-        if self.setup.dataset.values.size > _MOST_CELLS_SIDE_BY_SIDE:
+        dataset = self.setup.dataset
+        if dataset.values.size + len(dataset) * self._n_trend_outputs > _MOST_CELLS_SIDE_BY_SIDE:
             return (self.run(task, threads) for task in self.tasks)
         return super().run_all(threads)
 
@@ -112,7 +123,10 @@ class SplitBySplit(Job):
             result.by_candidate.update(zip(family, predictions, strict=True))
             for at, form in enumerate(geometry.trends):
                 assert trends is not None
-                result.trends[TRENDS[form]] = references.combiner.from_trend(trends, at)
+                alone = references.combiner.from_trend(trends, at)
+                if not plan.needs_probabilities:
+                    alone = alone._replace(details=np.empty((len(queries), 0)))
+                result.trends[TRENDS[form]] = alone
             del references  # Two indexes of a large table would double the peak of memory.
         return result
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from nearkin.base.arrays import in_order_of_appearance
 from nearkin.base.predictions import Predictions
+from nearkin.base.progress import with_progress
 from nearkin.data.dataset import Dataset
-from nearkin.neighbors.threads import Threads, with_progress
+from nearkin.neighbors.threads import Threads
 from nearkin.params.sections import Candidate
 from nearkin.selection.baselines import simple_baselines
 from nearkin.selection.jobs import TaskResult, make_jobs

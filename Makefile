@@ -3,6 +3,8 @@ $(error This Makefile does not run on Windows. Use WSL)
 endif
 
 PYTHON ?= python3
+# CatBoost, pykdtree and scikit-learn-intelex have no build for a later one.
+BENCH_PYTHON ?= python3.14
 # DVC's stages call `python`, which has to be the environment's.
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 READY := .venv/.installed
@@ -10,9 +12,9 @@ READY := .venv/.installed
 # Past these limits pip would start to build the pinned versions from source, and fail late.
 define CHECK_PLATFORM
 import platform, sys
-if not (3, 11) <= sys.version_info[:2] <= (3, 14):
-    sys.exit("This is Python %s, but the pinned versions need 3.11 to 3.14. Name one of those, "
-             "as in `make PYTHON=python3.13`." % platform.python_version())
+if not (3, 14) <= sys.version_info[:2] <= (3, 15):
+    sys.exit("This is Python %s, but the pinned versions need 3.15 or 3.14. Name one of those, "
+             "as in `make PYTHON=python3.15`." % platform.python_version())
 here = platform.system() + " " + platform.machine()
 if here not in ("Linux x86_64", "Linux aarch64", "Darwin arm64"):
     sys.exit("This Python is for %s, but the pinned versions need Linux on x86-64 or Arm, or a Mac "
@@ -39,9 +41,10 @@ lint: $(READY)
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-bench: $(READY)
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable ".[bench]"
-	.venv/bin/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
+bench:
+	$(BENCH_PYTHON) -m venv .venv/bench
+	.venv/bench/bin/pip install --quiet --constraint constraints.txt --editable ".[dev,bench]"
+	.venv/bench/bin/python -m benchmarks $(if $(DATA),--data "$(DATA)") $(ONLY)
 
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c "$$CHECK_PLATFORM"

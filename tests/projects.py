@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,4 +37,10 @@ def nearkin(*arguments, cwd=None, input="", **variables):
         timeout=200,
     )
     assert "Traceback" not in result.stderr, result.stderr
+    result.stderr = without_progress(result.stderr)
     return result
+
+
+def without_progress(stderr):
+    """Whether a step lasts long enough to show progress depends on the machine."""
+    return re.sub(r"(?m)^[A-Z][a-z ]+(: \d+%|\.\.\.)\n", "", stderr)

@@ -70,7 +70,7 @@ def test_a_unit_that_training_never_had_is_not_taken_for_the_usual_one(load_colu
 
 def test_a_currency_that_varies_is_a_feature(load_columns, rng):
     signs, amounts = rng.choice(["$", "¥"], N_ROWS), rng.integers(10, 90, N_ROWS)
-    table = load_columns({"price": map("{}{}".format, signs, amounts)})
+    table = load_columns({"price": map("{}{}".format, signs, amounts, strict=True)})
     np.testing.assert_array_equal(feature(table, "price"), amounts)
     assert feature(table, "price (tag)") == list(signs)
     assert note(table, "price", "'$'", "'¥'")

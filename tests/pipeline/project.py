@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from tests.projects import without_progress
+
 ROOT = Path(__file__).parents[2]
 HANG = 600  # seconds
 STAGES = {"load", "scale", "encode", "split", "sweep", "select_k", "impute", "evaluate", "report"}
@@ -72,7 +74,9 @@ class Project:
     def attempt(self, *command):
         with self.start(*command) as process:
             stdout, stderr = process.communicate(timeout=HANG)
-        return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
+        return subprocess.CompletedProcess(
+            command, process.returncode, stdout, without_progress(stderr)
+        )
 
     def run(self, *command):
         """Return the stdout of a command that has to succeed."""

@@ -40,7 +40,7 @@ def phrases(rng, n_rows):
 
 def test_the_currency_counts(sweep_file, rng):
     is_yen, amounts = rng.random(200) < 0.5, rng.uniform(10, 100, 200).round(2)
-    prices = map("{}{}".format, np.where(is_yen, "¥", "$"), amounts)
+    prices = map("{}{}".format, np.where(is_yen, "¥", "$"), amounts, strict=True)
     y = amounts - 50 * is_yen + rng.normal(0, 2, 200)
     assert sweep_file({"price": prices, "y": y})["estimate"] < 4  # 25 without the currency
 
@@ -115,7 +115,7 @@ def test_a_series_with_no_trend_stays_level_for_years(rng):
 def test_the_words_of_a_text_are_used(rng):
     worth = {"mint": 30, "used": 0, "broken": -30}
     states = rng.choice(list(worth), 500)
-    X = pd.DataFrame({"title": map("{} {}".format, phrases(rng, 500), states)})
+    X = pd.DataFrame({"title": map("{} {}".format, phrases(rng, 500), states, strict=True)})
     truth = np.array([100 + worth[state] for state in states])
     model = KNNRegressor(15, variant="adjusted").fit(X[:400], truth[:400] + rng.normal(0, 3, 400))
     assert abs(model.predict(X[400:]) - truth[400:]).mean() < 4  # 20 without the words
@@ -123,7 +123,7 @@ def test_the_words_of_a_text_are_used(rng):
 
 def test_the_words_of_a_text_tell_several_classes_apart(rng):
     topics = rng.choice(["invoice", "password", "delivery", "refund"], 400)
-    X = pd.DataFrame({"message": map("{} {}".format, phrases(rng, 400), topics)})
+    X = pd.DataFrame({"message": map("{} {}".format, phrases(rng, 400), topics, strict=True)})
     model = KNNClassifier(15, variant="learned").fit(X[:300], topics[:300])
     assert model.score(X[300:], topics[300:]) > 0.95
 

@@ -46,7 +46,7 @@ class Sweep:
         inputs: Inputs | None = None,
         with_row_order: bool = True,
         may_part_copies: bool = False,
-        learned: "LearnedDistance | None" = None,
+        learned: LearnedDistance | None = None,
     ) -> None:
         """Run the sweep. It keeps its predictions, unless they are quick to make again.
 
@@ -128,7 +128,7 @@ class Sweep:
         with interface(self._caller):
             return run_checks(self._setup, self._outcome)
 
-    def model(self) -> "KNNClassifier | KNNRegressor":
+    def model(self) -> KNNClassifier | KNNRegressor:
         """Return the winner, fitted on all the rows."""
         from nearkin.estimators.saved import as_estimator
 
@@ -146,31 +146,31 @@ class Sweep:
         names = list(found.target.classes.names)
         return pd.DataFrame(found.confusion(), names, names)
 
-    def plot_curve(self) -> "Figure":
+    def plot_curve(self) -> Figure:
         """Draw the mean score by k, with its spread, the plateau, the best k and the baseline."""
         from nearkin.report.score_figures import k_curve
 
         return k_curve(self._tallies, self._outcome)
 
-    def plot_heatmap(self) -> "Figure":
+    def plot_heatmap(self) -> Figure:
         """Draw the score of each split at each k."""
         from nearkin.report.score_figures import heatmap
 
         return heatmap(self._tallies, self._outcome)
 
-    def plot_variants(self) -> "Figure":
+    def plot_variants(self) -> Figure:
         """Draw the best score of each variant, beside those of guessing and of the trend alone."""
         from nearkin.report.bar_figures import ladder
 
         return ladder(self._outcome, {})
 
-    def plot_predictions(self) -> "Figure":
+    def plot_predictions(self) -> Figure:
         """Draw ROC and reliability curves for classes, or predicted against actual for numbers."""
         from nearkin.report.chart_figure import chart_figure
 
         return chart_figure(self._validation.charts(), self.best_k)
 
-    def plot_confusion(self, k: int | None = None) -> "Figure":
+    def plot_confusion(self, k: int | None = None) -> Figure:
         """Draw the confusion matrix at `k`, by default the best."""
         from nearkin.report.confusion_figure import confusion
 

@@ -15,13 +15,13 @@ class Predictions(NamedTuple):
     values: np.ndarray
     details: np.ndarray
 
-    def at(self, position: Any) -> "Predictions":
+    def at(self, position: Any) -> Predictions:
         return Predictions(self.values[position], self.details[position])
 
-    def copy(self) -> "Predictions":
+    def copy(self) -> Predictions:
         return Predictions(self.values.copy(), self.details.copy())
 
-    def put(self, position: Any, part: "Predictions") -> None:
+    def put(self, position: Any, part: Predictions) -> None:
         self.values[position] = part.values
         if self.details.size:
             self.details[position] = part.details

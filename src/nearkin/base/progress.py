@@ -3,11 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator
 from threading import Event, Thread
-from typing import Self, TypeVar
+from typing import Self
 
 from nearkin.base.errors import tell
-
-R = TypeVar("R")
 
 _QUIET_SECONDS, _SECONDS_A_LINE, _SECONDS_A_FRAME = 1, 5, 0.25
 
@@ -55,7 +53,7 @@ class Progress:
                 return
 
 
-def with_progress(results: Iterable[R], total: int, title: str | None) -> Iterator[R]:
+def with_progress[R](results: Iterable[R], total: int, title: str | None) -> Iterator[R]:
     with Progress(title, total) as progress:
         for result in results:
             progress.n_done += 1

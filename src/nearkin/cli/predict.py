@@ -92,8 +92,8 @@ def _check_report(report: Path, as_json: bool, others: list[Path | None]) -> Non
 
 
 def _within_limit(
-    batches: Iterator[tuple["Sheet", np.ndarray]],
-) -> list[tuple["Sheet", np.ndarray]]:
+    batches: Iterator[tuple[Sheet, np.ndarray]],
+) -> list[tuple[Sheet, np.ndarray]]:
     listed, n_rows = [], 0
     for sheet, rows in batches:
         listed.append((sheet, rows))
@@ -105,7 +105,7 @@ def _within_limit(
     return listed
 
 
-def _cells(model: Model, sheet: "Sheet") -> Cells:
+def _cells(model: Model, sheet: Sheet) -> Cells:
     from nearkin.columns.shown import cells_of
 
     source = model.source
@@ -135,7 +135,7 @@ def _write_report(
 
 def _write(
     answerer: Answerer,
-    batches: Iterator[tuple["Sheet", np.ndarray]],
+    batches: Iterator[tuple[Sheet, np.ndarray]],
     explain: bool,
     out: Path | None,
     inputs: list[Path],
@@ -150,7 +150,7 @@ def _write(
         tell(f"Wrote {count(answerer.n_rows, 'prediction')} to {out}.")
 
 
-def _batches(model: Model, path: Path, settings: Settings) -> Iterator[tuple["Sheet", np.ndarray]]:
+def _batches(model: Model, path: Path, settings: Settings) -> Iterator[tuple[Sheet, np.ndarray]]:
     """Yield the file a part at a time, each with its features' values."""
     from nearkin.columns.match import new_rows
 

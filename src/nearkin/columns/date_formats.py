@@ -119,7 +119,7 @@ def is_named_as_date(name: str) -> bool:
 
 
 def reads_most(cells: Sequence[str], format: DateFormat) -> bool:
-    return bool(cells) and np.isfinite(read_exactly(cells, format).seconds).mean() >= _MIN_READ
+    return bool(cells and np.isfinite(read_exactly(cells, format).seconds).mean() >= _MIN_READ)
 
 
 def stated_format(pattern: str, cells: Sequence[str]) -> DateFormat:

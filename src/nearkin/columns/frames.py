@@ -33,7 +33,7 @@ _DATES = {"datetime64", "datetime", "date", "period", "time"}
 
 @dataclass(kw_only=True)
 class FrameColumn(Column):
-    series: "pd.Series[Any]"
+    series: pd.Series[Any]
 
     def __post_init__(self) -> None:
         if self.series.dtype.kind == "c":
@@ -156,7 +156,7 @@ def fit_rows(
     if with_tags:
         is_done &= ~np.isnan(numbers).any(axis=0)
     if may_hold_codes:
-        is_done &= ~np.array(list(map(may_hold_code, *extremes(numbers))))
+        is_done &= ~np.array(list(map(may_hold_code, *extremes(numbers), strict=True)))
     if is_done.all():
         return FittedRows(tuple(map(Feature, names)), numbers, [], [])
 

@@ -82,7 +82,7 @@ class Classes(Target):
             costs[name] = cost
         return replace(self, costs=tuple(costs.values()))
 
-    def as_classes(self, values: np.ndarray) -> "Classes":
+    def as_classes(self, values: np.ndarray) -> Classes:
         return replace(self, values=values.astype(np.int32))
 
     def guesses(self, means: np.ndarray) -> Predictions:

@@ -31,20 +31,20 @@ class Dataset:
     time: Link | None = None
 
     @classmethod
-    def of(cls, table: Table) -> "Dataset":
+    def of(cls, table: Table) -> Dataset:
         assert table.labels is not None
         return cls(table.features, table.values, table.labels, table.group, table.time)
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: np.ndarray) -> "Dataset":
+    def take(self, rows: np.ndarray) -> Dataset:
         """Return the rows at these positions."""
         group, time = (link and link.take(rows) for link in (self.group, self.time))
         values = self.values.take(rows, axis=0)
         return Dataset(self.features, values, self.target.take(rows), group, time)
 
-    def without(self, columns: Collection[str]) -> "Dataset":
+    def without(self, columns: Collection[str]) -> Dataset:
         kept = [at for at, feature in enumerate(self.features) if feature.column not in columns]
         if len(kept) == len(self.features):
             return self
@@ -74,7 +74,7 @@ class Dataset:
                 f"{MAX_BOOSTED_CLASSES}. Remove it.",
             )
 
-    def with_costs(self, class_weight: object) -> "Dataset":
+    def with_costs(self, class_weight: object) -> Dataset:
         """Return the dataset with the costs in its target, if `class_weight` gives any."""
         return replace(self, target=self.target.with_class_weight(class_weight))
 

@@ -57,7 +57,7 @@ class Feature:
     def column(self) -> str:
         return self.of or self.name
 
-    def with_part(self, part: str, categories: Iterable[str] = (), number: int = 1) -> "Feature":
+    def with_part(self, part: str, categories: Iterable[str] = (), number: int = 1) -> Feature:
         """Return a further feature of this one's column: a number, unless it has `categories`."""
         name = f"{self.name} ({part})" if number == 1 else f"{self.name} ({part} {number})"
         names = tuple(categories)

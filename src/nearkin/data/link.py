@@ -16,7 +16,7 @@ class Link:
     is_applied: bool = True  # False if the splits ignore it, and it only gives a second figure
     seconds: np.ndarray | None = None  # (n_rows,): each row's time, if the times are dates
 
-    def take(self, rows: np.ndarray) -> "Link":
+    def take(self, rows: np.ndarray) -> Link:
         seconds = None if self.seconds is None else self.seconds[rows]
         return replace(self, codes=self.codes[rows], seconds=seconds)
 

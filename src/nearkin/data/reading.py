@@ -33,7 +33,7 @@ class Reading:
         return {k: sorted(v) if isinstance(v, frozenset) else v for k, v in vars(self).items()}
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any] | None) -> "Reading":
+    def from_json(cls, content: Mapping[str, Any] | None) -> Reading:
         """Check and return a saved reading. Models of format 1 have none, and all read alike."""
         if content is None:
             return cls(durations="as stored", percent="number", merge="case")

@@ -28,7 +28,7 @@ class Target(ABC):
     headline: ClassVar[tuple[str, ...]]  # the scores that a summary gives; the first is the default
 
     @cached_property
-    def classes(self) -> "Classes":
+    def classes(self) -> Classes:
         return self.as_classes(self.values)
 
     @cached_property
@@ -95,7 +95,7 @@ class Target(ABC):
         """Return the target with its costs, if `class_weight` is a dict of them."""
 
     @abstractmethod
-    def as_classes(self, values: np.ndarray) -> "Classes":
+    def as_classes(self, values: np.ndarray) -> Classes:
         """Return labels or predictions as classes. Numbers fall into bands of the target."""
 
     @abstractmethod

@@ -1,6 +1,6 @@
 """What the estimators share: reading X as scikit-learn expects."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,6 @@ from nearkin.data.feature import Feature, by_column
 from nearkin.params.fields import Section
 from nearkin.params.keys import Key, Settings, interface
 from nearkin.params.validate import validated
-
-S = TypeVar("S", bound=Section)
 
 
 class TableEstimator(BaseEstimator):  # type: ignore[misc]
@@ -31,7 +29,7 @@ class TableEstimator(BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params(deep=False)
         return {key: parameters[key.parameter] for key in Key if key.parameter in parameters}
 
-    def _checked(self, model: type[S], settings: Settings) -> S:
+    def _checked[S: Section](self, model: type[S], settings: Settings) -> S:
         with interface("estimator"):
             return validated(model, {key.argument: value for key, value in settings.items()})
 

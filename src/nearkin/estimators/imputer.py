@@ -162,7 +162,7 @@ class KNNImputer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):  # typ
         return frame.cast({n: kind for n, kind in kinds.items() if not kind.is_numeric()})
 
 
-def _like(column: "pd.Series[Any]", cells: np.ndarray) -> Any:
+def _like(column: pd.Series[Any], cells: np.ndarray) -> Any:
     """Return `cells` in the type of `column`, with any further categories after its own."""
     if isinstance(kind := column.dtype, pd.CategoricalDtype):
         further = pd.Index(cells).dropna().unique().difference(kind.categories, sort=False)

@@ -79,7 +79,7 @@ def _ranked(probabilities: np.ndarray, is_sought: np.ndarray) -> tuple[np.ndarra
 def _reliability(probabilities: np.ndarray, came_true: np.ndarray, name: str) -> Chart:
     bins = np.minimum(probabilities.round(12) * _N_BINS, _N_BINS - 1).astype(np.int64)
     sizes = np.bincount(bins)
-    enough = sizes >= min(_FEWEST_IN_BIN, sizes.max())
+    enough = sizes >= min(_FEWEST_IN_BIN, int(sizes.max()))
     said, seen = (
         np.bincount(bins, part)[enough] / sizes[enough] for part in (probabilities, came_true)
     )

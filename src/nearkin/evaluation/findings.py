@@ -112,7 +112,7 @@ class Findings:
         write_archive(path, header | {"plot_sample": None}, **arrays, **self.plot_sample._asdict())
 
     @classmethod
-    def read(cls, path: Path) -> "Findings":
+    def read(cls, path: Path) -> Findings:
         header, arrays = read_archive(path)
         header["plot_sample"] = PlotSample(*map(arrays.pop, PlotSample._fields))
         header["charts"] = list(map(Chart._make, header["charts"]))

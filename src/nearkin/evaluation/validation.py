@@ -57,7 +57,7 @@ class Validation(ABC):
         cells = truth.values.astype(np.int64) * n_classes + predicted.values
         return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
-    def joined(self, other: "Validation") -> Self:
+    def joined(self, other: Validation) -> Self:
         predictions = map(np.concatenate, zip(self.predictions, other.predictions, strict=True))
         rows = np.concatenate([self.rows, other.rows])
         return replace(self, rows=rows, predictions=Predictions(*predictions))

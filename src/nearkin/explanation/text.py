@@ -24,6 +24,6 @@ class ExplanationText(NamedTuple):
     notes: list[str]
 
     @classmethod
-    def from_json(cls, content: list[Any]) -> "ExplanationText":
+    def from_json(cls, content: list[Any]) -> ExplanationText:
         text = cls._make(content)
         return text._replace(steps=list(map(Step._make, text.steps)))

@@ -46,7 +46,7 @@ def as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     try:
         text = cells.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, structs and raw bytes.
+    except pa.ArrowNotImplementedError, pa.ArrowInvalid:  # Lists, structs and raw bytes.
         values = [None if value is None else str(value) for value in cells.to_pylist()]
         text = pa.chunked_array([values], pa.string())
     return text.fill_null("") if text.null_count else text

@@ -56,7 +56,7 @@ class Sheet:
     def names(self) -> Names:
         return Names(self.cells.column_names)
 
-    def in_parts(self, size: int) -> Iterator["Sheet"]:
+    def in_parts(self, size: int) -> Iterator[Sheet]:
         for start in range(0, self.cells.num_rows, size):
             numbers = self.row_numbers[start : start + size]
             yield replace(self, cells=self.cells.slice(start, size), row_numbers=numbers)
@@ -64,7 +64,7 @@ class Sheet:
     def column(self, name: str) -> pa.ChunkedArray:
         return plain(self.cells.field(name), self.cells[name])
 
-    def take(self, positions: np.ndarray) -> "Sheet":
+    def take(self, positions: np.ndarray) -> Sheet:
         """Return some of the rows, to be read but not written back."""
         cells = pa.table({name: self.column(name) for name in self.cells.column_names})
         return replace(self, cells=cells.take(positions), row_numbers=self.row_numbers[positions])

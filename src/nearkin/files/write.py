@@ -26,7 +26,7 @@ _BATCH_ROWS = 100_000
 _FORM = b"nearkin"
 
 
-def with_columns(sheet: "Sheet", new: Mapping[str, np.ndarray | Sequence[str]]) -> pa.Table:
+def with_columns(sheet: Sheet, new: Mapping[str, np.ndarray | Sequence[str]]) -> pa.Table:
     """Return the sheet's cells and then the `new` columns, numbered if their names are taken."""
     columns = dict(zip(sheet.cells.column_names, sheet.cells.columns, strict=True))
     for name, values in new.items():
@@ -71,7 +71,7 @@ def write_sheets(
             file.writelines(blocks)
 
 
-def as_table(columns: Mapping[str, pa.ChunkedArray], sheet: "Sheet") -> pa.Table:
+def as_table(columns: Mapping[str, pa.ChunkedArray], sheet: Sheet) -> pa.Table:
     schema = sheet.cells.schema
     fields = [*schema, *(pa.field(n, columns[n].type) for n in list(columns)[len(schema) :])]
     form = {
@@ -117,7 +117,7 @@ def _csv_blocks(
             yield (separator.join(names.to_pylist()) + "\n").encode()
             header = False
         for start in range(0, batch.num_rows, _BATCH_ROWS):
-            columns = map(plain, batch.schema, batch.slice(start, _BATCH_ROWS).columns)
+            columns = map(plain, batch.schema, batch.slice(start, _BATCH_ROWS).columns, strict=True)
             cells = [_csv_cells(column, separator, form) for column in columns]
             lines = pc.binary_join_element_wise(*cells, separator)
             yield b"\n".join(lines.cast(pa.binary()).to_pylist()) + b"\n"

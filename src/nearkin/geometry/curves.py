@@ -28,7 +28,7 @@ class Curves(NamedTuple):
     heights: np.ndarray
 
     @classmethod
-    def of(cls, curves: Sequence[Curve], n_outputs: int = 1) -> "Curves":
+    def of(cls, curves: Sequence[Curve], n_outputs: int = 1) -> Curves:
         return cls(
             np.array([curve.column for curve in curves], np.int64),
             np.cumsum([0, *(len(curve.knots) for curve in curves)]),
@@ -36,7 +36,7 @@ class Curves(NamedTuple):
             np.concatenate([np.empty((0, n_outputs)), *(curve.heights for curve in curves)]),
         )
 
-    def plus(self, curve: Curve) -> "Curves":
+    def plus(self, curve: Curve) -> Curves:
         return Curves(
             np.append(self.columns, curve.column),
             np.append(self.starts, self.starts[-1] + len(curve.knots)),

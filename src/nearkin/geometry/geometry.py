@@ -71,7 +71,7 @@ def fit_geometry(
     factors: np.ndarray,
     candidates: Sequence[Candidate],
     threads: Threads,
-    distance: "LearnedDistance | None" = None,
+    distance: LearnedDistance | None = None,
 ) -> Fit:
     """Fit all that the candidates need. `complete` is the dataset's rows, imputed.
 

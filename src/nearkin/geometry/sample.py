@@ -31,7 +31,7 @@ class Sample:
     periods: np.ndarray | None  # (n_rows,): in time. A row learns from earlier periods alone
     folds: np.ndarray  # (n_rows,): whole groups or periods, to hold out in turn
 
-    def with_labels(self, target: Target) -> "Sample":
+    def with_labels(self, target: Target) -> Sample:
         """Return the same rows, with a numeric target on another scale."""
         if self.is_classes:
             return self
@@ -45,7 +45,7 @@ class Sample:
     def has_far_labels(self) -> bool:
         return bool((self.labels != self.unclipped).any())
 
-    def with_far_labels(self) -> "Sample":
+    def with_far_labels(self) -> Sample:
         spread = self.unclipped.std()
         labels = self.unclipped / spread
         return replace(self, labels=labels, unclipped=labels, unit=self.unit * spread)

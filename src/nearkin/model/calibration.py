@@ -28,7 +28,7 @@ class Calibration(NamedTuple):
     @classmethod
     def fit(
         cls, labels: np.ndarray, shares: np.ndarray, n_units: int, weights: np.ndarray
-    ) -> "Calibration":
+    ) -> Calibration:
         """Minimize the log loss, by Newton's method in the power at each of a few floors."""
         # A sample by content, so that the order of the rows does not decide it.
         own = shares[np.arange(len(labels)), labels]

@@ -249,14 +249,14 @@ def _conformal(
 def _curves(arrays: dict[str, Any], prefix: str, n_columns: int, n_outputs: int) -> Curves:
     kinds = (np.int64, np.int64, np.float64, np.float64)
     parts = (arrays[f"{prefix}_{name}"] for name in Curves._fields)
-    curves = Curves(*map(_typed, parts, kinds))
+    curves = Curves(*map(_typed, parts, kinds, strict=True))
     _require(curves.are_sound(n_columns), curves.heights.shape[1:] == (n_outputs,))
     return curves
 
 
 def _trees(arrays: dict[str, Any], n_columns: int, n_outputs: int) -> Trees:
     parts = (arrays[f"tree_{name}"] for name in Nodes._fields)
-    nodes = Nodes(*map(_typed, parts, (np.int64, np.float64, np.uint64)))
+    nodes = Nodes(*map(_typed, parts, (np.int64, np.float64, np.uint64), strict=True))
     trees = Trees(_curves(arrays, "tree_input", n_columns, 1), nodes, _typed(arrays["tree_leaves"]))
     _require(trees.are_sound(), trees.leaves.shape[2] == n_outputs)
     return trees

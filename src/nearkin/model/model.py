@@ -44,7 +44,7 @@ class Source:
     shown: Cells = field(default_factory=dict)  # the columns of `load.show`
 
     @classmethod
-    def of(cls, table: Table, shown: Cells | None = None) -> "Source":
+    def of(cls, table: Table, shown: Cells | None = None) -> Source:
         columns = tuple(column.name for column in table.columns)
         return cls(table.ids, table.id_column, table.target, columns, table.reading, shown or {})
 
@@ -89,8 +89,8 @@ class Model:
         threads: Threads,
         factors: np.ndarray | None = None,
         complete: np.ndarray | None = None,
-        distance: "LearnedDistance | None" = None,
-    ) -> "Model":
+        distance: LearnedDistance | None = None,
+    ) -> Model:
         """The last three are for a caller that has already made them from these rows."""
         dataset.check_suits(settings)
         if factors is None:

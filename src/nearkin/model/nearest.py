@@ -21,7 +21,7 @@ class Listed(NamedTuple):
     distances: np.ndarray
     weights: np.ndarray  # the row's share of its query's weight
 
-    def of(self, query: int) -> "Listed":
+    def of(self, query: int) -> Listed:
         entries = slice(*np.searchsorted(self.queries, [query, query + 1]))
         return Listed(*(column[entries] for column in self))
 

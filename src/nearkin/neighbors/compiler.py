@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, cast
 
 import numba
 from numba.core import caching, event
@@ -12,8 +12,6 @@ from numba.core.runtime import rtsys
 
 from nearkin.base.errors import InputError, tell
 from nearkin.base.version import digest
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counting, which would otherwise
 # cost an atomic operation for every array passed to a helper.
@@ -24,7 +22,7 @@ _HELPERS = digest(Path(__file__).parent)
 _folder_digest = cache(digest)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls, and keep the machine code on disk."""
     if numba.config.DISABLE_JIT:
         return cast(F, _refuse_to_interpret)
@@ -38,17 +36,17 @@ def kernel(function: F) -> F:
     return compiled
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call."""
     return _internal(forceinline=True)(function)
 
 
-def summing_helper(function: F) -> F:
+def summing_helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper whose sums may be reordered, which lets them use vector registers."""
     return _internal(forceinline=True, fastmath={"reassoc", "contract"})(function)
 
 
-def outlined_helper(function: F) -> F:
+def outlined_helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper that is seldom called, and would only crowd its caller."""
     return _internal()(function)
 

@@ -29,7 +29,7 @@ class Neighbors(NamedTuple):
     distances: np.ndarray
     counts: np.ndarray  # how many rows each point stands for
 
-    def of(self, requests: np.ndarray) -> "Neighbors":
+    def of(self, requests: np.ndarray) -> Neighbors:
         return Neighbors._make([*(part[requests] for part in self[:3]), *self[3:]])
 
     def owners(self) -> np.ndarray:

@@ -23,7 +23,7 @@ class Distance(NamedTuple):
     resolution: float = 0.0
 
     @classmethod
-    def named(cls, name: str, p: float, is_category: np.ndarray) -> "Distance":
+    def named(cls, name: str, p: float, is_category: np.ndarray) -> Distance:
         if name == "hamming":
             return cls(1.0, np.ones_like(is_category))
         if name == "cosine":

@@ -19,7 +19,7 @@ class Norm(NamedTuple):
     skip_missing: bool
 
     @classmethod
-    def below(cls, p: float, n_numbers: int, skip_missing: bool) -> "Norm":
+    def below(cls, p: float, n_numbers: int, skip_missing: bool) -> Norm:
         """Return a norm that never exceeds the p-norm: one with the same exponent, or higher.
 
         Quarters cost two square roots at most. Powers above 8 leave float32's range too easily.

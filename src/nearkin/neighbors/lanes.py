@@ -13,7 +13,7 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -24,7 +24,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 from nearkin.neighbors.compiler import helper
 
 WIDTH = 64
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _WHOLE = ir.VectorType(ir.IntType(32), WIDTH)

@@ -4,14 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from numbers import Integral
 from threading import Event
-from typing import TypeVar
 
 import numba
 
 from nearkin.base.errors import InputError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Threads:
@@ -27,7 +23,7 @@ class Threads:
         self.count = n_jobs if n_jobs > 0 else max(n_cores + 1 + n_jobs, 1)
         self._stopped = stopped or Event()
 
-    def shared_by(self, n_tasks: int) -> list["Threads"]:
+    def shared_by(self, n_tasks: int) -> list[Threads]:
         """Return the threads that each task may use. The last few get any that would stand idle."""
         n_last = n_tasks % self.count
         alone, last = (Threads(n, self._stopped) for n in (1, self.count // max(n_last, 1)))
@@ -38,7 +34,7 @@ class Threads:
         if self._stopped.is_set():
             raise CancelledError
 
-    def map(self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
         """Yield the results in order. After Ctrl-C or an error, no further task starts."""
 
         def run(task: T) -> R:

@@ -23,7 +23,7 @@ class Weighting(NamedTuple):
     first: bool = False  # ties: first
 
     @classmethod
-    def named(cls, weights: str, ties: str = "shared") -> "Weighting":
+    def named(cls, weights: str, ties: str = "shared") -> Weighting:
         return cls(**WEIGHTINGS[weights], first=ties == "first")
 
 

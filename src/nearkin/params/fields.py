@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Collection
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
-
-T = TypeVar("T")
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 
@@ -65,7 +63,9 @@ def one_of(names: Collection[str]) -> BeforeValidator:
 Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
-Several = Annotated[Annotated[tuple[T, ...], Field(min_length=1)] | None, BeforeValidator(_several)]
+type Several[T] = Annotated[
+    Annotated[tuple[T, ...], Field(min_length=1)] | None, BeforeValidator(_several)
+]
 Gap = Annotated[int | str, BeforeValidator(_rows_or_duration)]
 # A column's name, or false for none, or None to decide from the table.
 ColumnOrNot = Annotated[Literal[False] | str | None, BeforeValidator(_false_or_text)]

@@ -84,7 +84,7 @@ class Key(Enum):
         }[_interface.get()]
 
     @classmethod
-    def find(cls, name: str) -> "Key | None":
+    def find(cls, name: str) -> Key | None:
         """Return the setting with this key or argument. A model's settings have the latter."""
         return next((key for key in cls if name in (key.path, key.argument)), None)
 

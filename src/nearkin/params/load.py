@@ -34,7 +34,7 @@ def _encoding(value: str) -> str:
     try:
         "".encode(value)
         return codecs.lookup(value).name
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise SettingError(
             Key.ENCODING, f"is {value!r}, but it should name an encoding, such as cp1251."
         ) from None

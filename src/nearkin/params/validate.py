@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -11,10 +11,8 @@ from nearkin.params.fields import Section
 from nearkin.params.keys import Key, SettingError, Settings
 from nearkin.params.sections import Params
 
-S = TypeVar("S", bound=Section)
 
-
-def validated(model: type[S], values: Any) -> S:
+def validated[S: Section](model: type[S], values: Any) -> S:
     """Build `model` from `values`, or raise the first fault as a sentence."""
     try:
         return model.model_validate(values)

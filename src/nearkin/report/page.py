@@ -78,7 +78,7 @@ def report_html(run: Run, figures: Mapping[str, bytes]) -> str:
 
 
 def notebook_html(
-    outcome: Outcome, plan: Plan, notes: Sequence[str], checks: Sequence[str], curve: "Figure"
+    outcome: Outcome, plan: Plan, notes: Sequence[str], checks: Sequence[str], curve: Figure
 ) -> str:
     return TEMPLATES.get_template("notebook.html").render(
         text=text, outcome=outcome, plan=plan, notes=notes, checks=checks, curve=png(curve)

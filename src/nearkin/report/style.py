@@ -4,14 +4,12 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any, ParamSpec
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-
-P = ParamSpec("P")
 
 INK, MUTED, BLUE, ORANGE = "#1f2933", "#616e7c", "#1763a6", "#d9590b"
 # For the numbers in cells. Leaving them out of the layout saves measuring each one.
@@ -58,7 +56,7 @@ def _use_known_fonts() -> None:
     mpl.rcParams["font.family"] = [_FONT, *sorted(_fallback_fonts)]
 
 
-def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
+def styled[**P](draw: Callable[P, Figure]) -> Callable[P, Figure]:
     """Draw with our style, whatever the user's matplotlibrc says."""
     return _our_style()(draw)
 

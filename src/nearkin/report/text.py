@@ -174,7 +174,7 @@ def runs_text(chosen: Sequence[int], ks: Sequence[int]) -> str:
 def aligned(rows: Sequence[Sequence[str]]) -> str:
     """Return rows of cells as left-aligned columns."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def answer_rows(outcome: Outcome, plan: Plan) -> list[tuple[str, str]]:

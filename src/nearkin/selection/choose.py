@@ -23,7 +23,7 @@ class Choice:
     plateau: np.ndarray  # (n_ks,) bool: within one error of the best, for the same candidate
 
 
-def mean_by_candidate(tallies: Tallies, score: Score) -> "pd.Series[float]":
+def mean_by_candidate(tallies: Tallies, score: Score) -> pd.Series[float]:
     """Return the mean score over the splits, by k and candidate. Errors are negated."""
     means = _levelled(score.merit(tallies.scores(score)).mean(axis=0))
     names = [tallies.plan.ks, range(len(tallies.plan.candidates))]

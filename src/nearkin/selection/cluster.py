@@ -49,7 +49,7 @@ def run_on_cluster(job: Job, address: str) -> Iterator[TaskResult]:
             for future in futures:
                 yield from future.result()
                 future.release()
-        except (CancelledError, OSError, distributed.KilledWorker):
+        except CancelledError, OSError, distributed.KilledWorker:
             raise InputError(
                 f"The cluster at {address} lost its scheduler, or every worker that held the "
                 "table. Check the workers' memory and logs, and run again."

@@ -49,7 +49,7 @@ class _Nearest(NamedTuple):
         return np.fmax.reduce(np.where(is_edge, inner, np.nan), axis=1, initial=np.nan)
 
 
-def distance_to_screen(dataset: Dataset, learns: bool) -> "LearnedDistance | None":
+def distance_to_screen(dataset: Dataset, learns: bool) -> LearnedDistance | None:
     """Learning shrinks the columns in which copies differ, and so can bring them together."""
     # Rows that differ in time, and in little else, are what later rows will be too.
     if not learns or dataset.times is not None:
@@ -68,7 +68,7 @@ def exact_or_near_copies(dataset: Dataset, learns: bool) -> Link:
     return Link(COPIES, min(groupings, key=np.max))
 
 
-def suspected_copies(dataset: Dataset, learned: "LearnedDistance | None") -> Iterator[Link]:
+def suspected_copies(dataset: Dataset, learned: LearnedDistance | None) -> Iterator[Link]:
     """Yield the groups of copies under each distance in which they are unnaturally many.
 
     A link is applied if somebody made its copies, so that new rows will not be like them.
@@ -100,7 +100,7 @@ def _seem_made(groups: np.ndarray, dataset: Dataset) -> bool:
     return True
 
 
-def _views(dataset: Dataset, learned: "LearnedDistance | None") -> Iterator[_View]:
+def _views(dataset: Dataset, learned: LearnedDistance | None) -> Iterator[_View]:
     complete, no_strata = with_medians(dataset.values), np.zeros(len(dataset))
     lows, highs = extremes(complete)
     factors = (highs > lows) / np.where(dataset.is_category, 1, np.maximum(highs - lows, 1e-150))

@@ -28,7 +28,7 @@ _N_FOLDS = 3
 
 
 def copies_that_matter(
-    dataset: Dataset, learned: "LearnedDistance | None", learns: bool, workers: Workers
+    dataset: Dataset, learned: LearnedDistance | None, learns: bool, workers: Workers
 ) -> Link | None:
     """Return the copies to keep on one side, or else any that may deserve a second figure."""
     links = list(suspected_copies(dataset, learned))

@@ -67,7 +67,7 @@ class Plan(Section):
         # Ranks are tallied a whole split at a time, and all the splits might not fit in memory.
         return len(splits) > 1 and "ranks" not in self.tallies
 
-    def only(self, candidate: Candidate, ks: Iterable[int]) -> "Plan":
+    def only(self, candidate: Candidate, ks: Iterable[int]) -> Plan:
         return self.model_copy(update={"candidates": (candidate,), "ks": tuple(sorted(set(ks)))})
 
     def model_settings(self, candidate: Candidate, k: int) -> ModelSettings:
@@ -214,7 +214,8 @@ def _check(plan: Plan, dataset: Dataset, splits: Splits, k_name: str) -> None:
         MAX_TALLIES // (max(n_scored, MIN_BLOCKS) * target.n_details),
     )
     if plan.needs_probabilities:
-        most = min(most, MAX_PROBABILITIES // (np.bincount(numbers).max() * target.n_details))
+        largest_split = int(np.bincount(numbers).max())
+        most = min(most, MAX_PROBABILITIES // (largest_split * target.n_details))
     if n_candidates > most:
         raise InputError(
             f"The sweep has {n_candidates:,} candidates (values of k, times variants, distances "

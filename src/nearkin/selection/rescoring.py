@@ -29,10 +29,10 @@ class Validated(NamedTuple):
     predictions: Predictions
 
     @classmethod
-    def of(cls, splits: Splits, predictions: Predictions) -> "Validated":
+    def of(cls, splits: Splits, predictions: Predictions) -> Validated:
         return cls(splits.validations[0], splits.scored_in, predictions)
 
-    def among(self, is_kept: np.ndarray) -> "Validated":
+    def among(self, is_kept: np.ndarray) -> Validated:
         return Validated(self.rows[is_kept], self.splits[is_kept], self.predictions.at(is_kept))
 
     def tallies(self, target: Target, score: Score, blocks: np.ndarray) -> np.ndarray:

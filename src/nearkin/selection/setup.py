@@ -29,7 +29,7 @@ class SweepSetup:
     workers: Workers = field(default_factory=Workers)
 
     @classmethod
-    def of(cls, dataset: Dataset, splits: Splits, plan: Plan, workers: Workers) -> "SweepSetup":
+    def of(cls, dataset: Dataset, splits: Splits, plan: Plan, workers: Workers) -> SweepSetup:
         """Fit each split's scale, as the pipeline's scale stage does."""
         from nearkin.neighbors.threads import Threads  # It imports numba.
 

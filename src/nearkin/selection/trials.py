@@ -133,7 +133,7 @@ class _Judge:
             )
         return Trial(link.column, suspect.kind, new=self._scored(upcoming), evidence=evidence)
 
-    def _scored(self, validated: "Validated") -> float:
+    def _scored(self, validated: Validated) -> float:
         return validated.scored(self._dataset.target, self._score)
 
 
@@ -154,14 +154,14 @@ def _n_folds(splits: Splits) -> int:
     return int(np.clip(round(n_folds), _FEWEST_FOLDS, _MOST_FOLDS))
 
 
-def _ahead(dataset: Dataset, column: str, train: np.ndarray, later: "Validated") -> np.ndarray:
+def _ahead(dataset: Dataset, column: str, train: np.ndarray, later: Validated) -> np.ndarray:
     """Return how far each row lies past its split's training rows, in the column's units."""
     values = dataset.values[:, dataset.columns[column]]
     lasts = np.array([np.fmax.reduce(values[rows], initial=-np.inf) for rows in train.T])
     return np.nan_to_num(values[later.rows] - lasts[later.splits], posinf=0).clip(0)
 
 
-def _in_runs(later: "Validated", times: np.ndarray, ahead: np.ndarray) -> Evidence:
+def _in_runs(later: Validated, times: np.ndarray, ahead: np.ndarray) -> Evidence:
     own = times[later.rows]
     runs = np.searchsorted(np.sort(own), own) * _N_RUNS // len(own)
     return Evidence(later.rows, runs, ahead, *later.predictions)

@@ -125,7 +125,7 @@ class HeldOut(Splits):
         """Mark (n_splits, n_codes) the codes that each split's training rows have."""
         return np.array([np.bincount(codes, rows) > 0 for rows in self.train.T])
 
-    def among(self, is_kept: np.ndarray) -> "HeldOut":
+    def among(self, is_kept: np.ndarray) -> HeldOut:
         train, validate = (mask.compress(is_kept, axis=1) for mask in (self.train, self.validate))
         return HeldOut(train, validate, self.groups, self.gap)
 

@@ -20,7 +20,7 @@ from benchmarks.real import DEVELOPMENT, HELD_OUT, Problem, real_problems
 from benchmarks.tables import Tables, mnist, with_missing
 
 # Added to error rates before dividing, so that a table with almost no errors does not swing a mean.
-_FLOOR = 0.005
+FLOOR = 0.005
 _GRID = {"n_neighbors": [1, 3, 7, 15, 31, 63], "p": [1, 2], "weights": ["uniform", "distance"]}
 _OURS = {"classes": nearkin.KNNClassifierCV, "numbers": nearkin.KNNRegressorCV}
 _FORESTS = {"classes": ensemble.RandomForestClassifier, "numbers": ensemble.RandomForestRegressor}
@@ -108,7 +108,7 @@ def _measure(
                 run[f"{name} Brier"] = ((model.predict_proba(new) - truth) ** 2).sum(axis=1).mean()
         run["Held"] = _held(ours["nearkin"], X.iloc[test], y[test], is_classes)
         runs.append(run)
-    means, floor = pd.DataFrame(runs).mean(), _FLOOR * is_classes
+    means, floor = pd.DataFrame(runs).mean(), FLOOR * is_classes
     names = ["nearkin", "Plain", *peers]
     measures = dict((means[names] + floor) / (means["Forest"] + floor))
     if is_classes:

@@ -9,8 +9,10 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 import nearkin
+from benchmarks.accuracy import FLOOR
 from benchmarks.measure import Row, duration
 from benchmarks.real import LARGE_DEVELOPMENT, LARGE_FILES, LARGE_HELD_OUT, Problem, real_problems
+from benchmarks.standard import standard_problems
 from benchmarks.tables import Tables
 
 _MOST_ROWS = 24_000
@@ -22,9 +24,14 @@ def large_tables(tables: Tables) -> Iterator[Row]:
     X = np.random.default_rng(0).normal(size=(300, 3))
     for ours in _OURS.values():  # No table should pay for loading the kernels.
         ours(boost=True).fit(X, (X[:, 0] * X[:, 1] > 0).astype(int))
-    for title, problems in (("held-out", _held_out), ("development", _development)):
+    collections = {
+        "standard": standard_problems(tables, _MOST_ROWS),
+        "held-out": _held_out(tables),
+        "development": _development(tables),
+    }
+    for title, problems in collections.items():
         measured = []
-        for problem in problems(tables):
+        for problem in problems:
             row, ratios = _measure(problem)
             measured.append(ratios)
             yield row | {name: "" if np.isnan(r) else f"{r:.2f}" for name, r in ratios.items()}
@@ -61,7 +68,7 @@ def _measure(problem: Problem) -> tuple[Row, dict[str, float]]:
         if task == "numbers":
             return np.mean((said - y[test]) ** 2) ** 0.5, np.nan, seconds
         misses = model.predict_proba(X.iloc[test]) - (y[test, None] == model.classes_)
-        return np.mean(said != y[test]), (misses**2).sum(axis=1).mean() ** 0.5, seconds
+        return np.mean(said != y[test]) + FLOOR, (misses**2).sum(axis=1).mean() ** 0.5, seconds
 
     ours = _OURS[task]()
     theirs = fitted(_catboost(task, X), _with_named_categories(X))
@@ -69,7 +76,9 @@ def _measure(problem: Problem) -> tuple[Row, dict[str, float]]:
     without_trees = fitted(_OURS[task](boost=False), X)[0] / theirs[0]
     row = {
         "Table": f"{name}, {len(y):,} x {X.shape[1]}",
-        "CatBoost's error": f"{theirs[0]:.1%}" if task == "classes" else f"{theirs[0]:,.4g}",
+        "CatBoost's error": f"{theirs[0] - FLOOR:.1%}"
+        if task == "classes"
+        else f"{theirs[0]:,.4g}",
         "Its fit": duration(theirs[2]),
         "Winner": "boosted" if ours.boost_ else ours.variant_,
     }

@@ -137,13 +137,20 @@ def _trend_forms(
             return [TrendForm()]
         # A form that is asked for where no variant has a trend is refused later.
         return [TrendForm(bool(sweep.log_target), bool(sweep.boost))]
-    target = dataset.target
-    suits_trees = len(dataset) > _MOST_ROWS_UNBOOSTED and len(target.names) <= MAX_BOOSTED_CLASSES
     return [
         TrendForm(log_target, boost)
-        for boost in _to_try(sweep.boost, suits_trees)
-        for log_target in _to_try(sweep.log_target, target.is_skewed)
+        for boost in _to_try(sweep.boost, _suits_trees(dataset))
+        for log_target in _to_try(sweep.log_target, dataset.target.is_skewed)
     ]
+
+
+def _suits_trees(dataset: Dataset) -> bool:
+    """In a forecast, trees that win on the earlier rows lose on later ones as often as not."""
+    return (
+        len(dataset) > _MOST_ROWS_UNBOOSTED
+        and len(dataset.target.names) <= MAX_BOOSTED_CLASSES
+        and dataset.times is None
+    )
 
 
 def _to_try(stated: bool | None, may_help: bool) -> list[bool]:

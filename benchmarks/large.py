@@ -34,7 +34,7 @@ def large_tables(tables: Tables) -> Iterator[Row]:
         for problem in problems:
             row, ratios = _measure(problem)
             measured.append(ratios)
-            yield row | {name: "" if np.isnan(r) else f"{r:.2f}" for name, r in ratios.items()}
+            yield row | {name: f"{ratio:.2f}" for name, ratio in ratios.items()}
         if measured:
             means = np.exp(np.log(pd.DataFrame(measured)).mean())
             yield {"Table": f"**{title}**"} | {
@@ -60,34 +60,28 @@ def _measure(problem: Problem) -> tuple[Row, dict[str, float]]:
     name, task, X, y = problem
     train, test = train_test_split(np.arange(len(y)), test_size=0.25, random_state=0)
 
-    def fitted(model: Any, X: pd.DataFrame) -> tuple[float, float, float]:
-        """Return the error rate or the RMSE, any root of the Brier score, and the fit's time."""
+    def fitted(model: Any, X: pd.DataFrame) -> tuple[float, float]:
+        """Return the error rate or the RMSE, and the time of the fit."""
         start = time.perf_counter()
         model.fit(X.iloc[train], y[train])
         seconds, said = time.perf_counter() - start, model.predict(X.iloc[test]).ravel()
         if task == "numbers":
-            return np.mean((said - y[test]) ** 2) ** 0.5, np.nan, seconds
-        misses = model.predict_proba(X.iloc[test]) - (y[test, None] == model.classes_)
-        return np.mean(said != y[test]) + FLOOR, (misses**2).sum(axis=1).mean() ** 0.5, seconds
+            return np.mean((said - y[test]) ** 2) ** 0.5, seconds
+        return np.mean(said != y[test]) + FLOOR, seconds
 
     ours = _OURS[task]()
     theirs = fitted(_catboost(task, X), _with_named_categories(X))
-    errors, brier, seconds = np.divide(fitted(ours, X), theirs)
+    errors, seconds = np.divide(fitted(ours, X), theirs)
     without_trees = fitted(_OURS[task](boost=False), X)[0] / theirs[0]
     row = {
         "Table": f"{name}, {len(y):,} x {X.shape[1]}",
         "CatBoost's error": f"{theirs[0] - FLOOR:.1%}"
         if task == "classes"
         else f"{theirs[0]:,.4g}",
-        "Its fit": duration(theirs[2]),
+        "Its fit": duration(theirs[1]),
         "Winner": "boosted" if ours.boost_ else ours.variant_,
     }
-    return row, {
-        "Errors": errors,
-        "Without trees": without_trees,
-        "Root Brier": brier,
-        "Time": seconds,
-    }
+    return row, {"Errors": errors, "Without trees": without_trees, "Time": seconds}
 
 
 def _with_named_categories(X: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,48 @@
+"""How many splits a table gets where the user has not said."""
+
+import numpy as np
+import pytest
+
+from nearkin import sweep_k
+from nearkin.params.sections import SplitParams
+from nearkin.splits.draw import draw_splits
+from tests.sweeps import dataset_of
+
+
+def table(n_rows, rare_share=0.5):
+    return np.random.default_rng(0).random((n_rows, 2)), np.arange(n_rows) < rare_share * n_rows
+
+
+def n_splits(*arguments, **settings):
+    return sweep_k(*arguments, k=[1], **settings).scores.split.nunique()
+
+
+@pytest.mark.parametrize("n_rows", [150, 4000, 4300, 5000, 5500])
+def test_the_splits_are_the_fewest_that_match_ten_of_4000_rows(n_rows):
+    def variance(n_splits, n_rows):  # Nadeau and Bengio's, with 30% held out.
+        return (1 / n_splits + 3 / 7) / n_rows
+
+    enough = [m for m in range(1, 11) if variance(m, n_rows) <= variance(10, 4000)]
+    assert n_splits(*table(n_rows)) == min(enough, default=10)
+
+
+def test_a_large_table_gets_three_unless_a_number_is_stated():
+    assert n_splits(*table(20_000)) == 3
+    assert n_splits(*table(20_000), splits=10) == 10
+
+
+def test_few_groups_or_a_rare_class_that_is_scored_keep_all_ten():
+    assert n_splits(*table(20_000), groups=np.arange(20_000) % 100) == 10
+    assert n_splits(*table(20_000, 0.01), score="balanced_accuracy") == 10
+    assert n_splits(*table(20_000, 0.01)) == 3
+
+
+def test_a_forecast_still_validates_the_later_half_a_tenth_at_a_time():
+    splits = sweep_k(*table(20_000, 0.3), k=[1], time="row")._setup.splits
+    assert splits.validate.sum(axis=0).tolist() == [2000] * 5
+
+
+@pytest.mark.parametrize(("n_rows", "n_folds", "expected"), [(100, 4, 12), (20_000, 5, 5)])
+def test_kfold_gets_whole_repeats(n_rows, n_folds, expected):
+    params = SplitParams(method="kfold", n_folds=n_folds)
+    assert len(draw_splits(dataset_of(*table(n_rows)), params)) == expected

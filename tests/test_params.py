@@ -23,7 +23,7 @@ def edited(tmp_path, old, new):
 def test_the_shipped_file_holds_the_defaults():
     shipped = read_params(SHIPPED)
     as_plain = {"k_max": 15, "k_step": 1, "distances": ["euclidean"], "weights": ["uniform"]}
-    assert shipped == Params(load=shipped.load, sweep=as_plain)
+    assert shipped == Params(load=shipped.load, split={"n_splits": 10}, sweep=as_plain)
 
 
 @pytest.mark.parametrize(

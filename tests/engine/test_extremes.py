@@ -77,7 +77,7 @@ def test_a_sweep_past_the_limits_is_refused_with_what_would_fit():
     with pytest.raises(InputError, match="can have 200 splits at most"):
         sweep_k(X, y, splits=500)
     with pytest.raises(InputError, match=r"9,999 candidates .* 666 would fit"):
-        sweep_k(X, y, k=range(1, 10_000))
+        sweep_k(X, y, k=range(1, 10_000), splits=10)
     with pytest.raises(InputError, match="from 1 to 10,000"):
         sweep_k(X, y, k=range(1, 10**12))
     with pytest.raises(InputError, match="6,000 classes, and the limit is 5,000"):

@@ -190,11 +190,13 @@ def test_a_model_works_after_a_fork():
 @pytest.mark.parametrize("n_jobs", [1, 3])
 def test_n_jobs_bounds_the_threads(n_jobs, monkeypatch):
     model, X = large_model(n_jobs=n_jobs)
-    before, counts, start = threading.active_count(), [0], threading.Thread.start
+    before = sum(not each.daemon for each in threading.enumerate())
+    counts, start = [0], threading.Thread.start
 
     def counted_start(thread):
         start(thread)
-        counts.append(threading.active_count() - before)
+        # The thread that shows progress only sleeps, and is a daemon.
+        counts.append(sum(not each.daemon for each in threading.enumerate()) - before)
 
     monkeypatch.setattr(threading.Thread, "start", counted_start)
     model.predict(X)

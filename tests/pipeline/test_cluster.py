@@ -93,6 +93,17 @@ def used(cluster):
     assert sum(cluster.tasks_started()) > before
 
 
+def test_a_large_tables_default_sweep_gives_the_local_bytes(cluster, shell):
+    cluster.add_worker()
+    cluster.add_worker()
+    write_table(shell / "table.csv", 6000)
+    everything = SWEEP_K.replace("scheduler=", "variant=None, score='brier', scheduler=")
+    with used(cluster) as address:
+        remote = shell.run("python", "-c", everything, address)
+    assert ",boost," in remote
+    assert remote == shell.run("python", "-c", everything, "")
+
+
 def test_a_cluster_gives_the_local_bytes(cluster, shell, clone):
     cluster.add_worker()
     cluster.add_worker()

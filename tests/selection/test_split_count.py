@@ -45,4 +45,4 @@ def test_a_forecast_still_validates_the_later_half_a_tenth_at_a_time():
 @pytest.mark.parametrize(("n_rows", "n_folds", "expected"), [(100, 4, 12), (20_000, 5, 5)])
 def test_kfold_gets_whole_repeats(n_rows, n_folds, expected):
     params = SplitParams(method="kfold", n_folds=n_folds)
-    assert len(draw_splits(dataset_of(*table(n_rows)), params)) == expected
+    assert len(draw_splits(dataset_of(table(n_rows)[1]), params)) == expected

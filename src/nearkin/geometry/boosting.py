@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nearkin.base.arrays import softmax
 from nearkin.geometry.bins import CUT, Bins
-from nearkin.geometry.grower import L2_PENALTY, N_LEAVES, grow_tree
+from nearkin.geometry.grower import grow_tree
+from nearkin.geometry.newton import Newton
 from nearkin.geometry.sample import Sample
 from nearkin.geometry.trees import Nodes, Trees
 from nearkin.geometry.trend import Trend
@@ -16,12 +16,12 @@ from nearkin.neighbors.threads import Threads
 # The trees start from this share of the additive trend. From all of it, they would have to undo
 # its overfitting, and from none they would build its smooth slopes out of steps.
 _START_OF_LOG_ODDS, _START_OF_NUMBERS = 0.5, 0.8
-_LEARNING_RATE = 0.1
 _MOST_TREES, _PATIENCE = 400, 20
 _HELD_OUT_SHARE = 0.15
-# Each tree sees some of the inputs, in coarse bins whose edges differ from one tree to the next.
-# The sum of such trees is smoother, and each is quicker to grow.
-_INPUT_SHARE, _FEWEST_INPUTS, _COARSE_BINS = 0.6, 4, 16
+_INPUT_SHARE, _FEWEST_INPUTS = 0.6, 4  # of each tree
+# Coarse bins, whose edges move from tree to tree, make the sum smoother. A tree that has the fine
+# bins now and then finds the sharp thresholds.
+_COARSE_BINS, _FINE_EVERY = 16, 2
 
 
 def boosted(trend: Trend, sample: Sample, bins: Bins, threads: Threads) -> Trend:
@@ -38,44 +38,12 @@ def boosted(trend: Trend, sample: Sample, bins: Bins, threads: Threads) -> Trend
         return trend
 
     # The rows that were held out have their say in the leaves.
-    fit, leaves = _Fit(scores, sample.labels, sample.is_classes), []
+    fit, leaves = Newton(scores, sample.labels, sample.is_classes), []
     for nodes in grown:
         threads.stop_if_cancelled()
         leaves.append(fit.step(nodes.leaves_of(bins.of_sample), len(scores)))
     nodes = Nodes(*map(np.vstack, zip(*grown, strict=True)))
     return start._replace(trees=Trees(bins.inputs, nodes, sample.unit * np.array(leaves)))
-
-
-class _Fit:
-    """Rows' scores as trees are added, and the loss's derivatives: each (n_outputs, n_rows)."""
-
-    def __init__(self, scores: np.ndarray, labels: np.ndarray, is_classes: bool) -> None:
-        self._scores, self._is_classes = scores.T.copy(), is_classes
-        n_outputs = len(self._scores)
-        self._truth = labels == np.arange(n_outputs)[:, None] if is_classes else labels[None]
-        # Every class takes a step, so each takes less than if the others stood still.
-        self._rate = _LEARNING_RATE * (1 - 1 / n_outputs if is_classes else 1)
-        self._differentiate()
-
-    def step(self, leaves: np.ndarray, n_fitted: int) -> np.ndarray:
-        """Take a Newton step in each leaf, by the first rows. Return it (n_leaves, n_outputs)."""
-        gradients, hessians = (
-            np.array([np.bincount(leaves[:n_fitted], own[:n_fitted], N_LEAVES) for own in each])
-            for each in (self.gradients, self.hessians)
-        )
-        steps = -self._rate * gradients / (hessians + L2_PENALTY)
-        self._scores += steps.take(leaves, axis=1)
-        self._differentiate()
-        return steps.T
-
-    def _differentiate(self) -> None:
-        if self._is_classes:
-            probabilities = softmax(self._scores, axis=0)
-            self.gradients = probabilities - self._truth
-            self.hessians = probabilities * (1 - probabilities)
-        else:
-            self.gradients = self._scores - self._truth
-            self.hessians = np.ones_like(self._scores)
 
 
 def _grow_while_it_helps(
@@ -86,13 +54,13 @@ def _grow_while_it_helps(
     order, n_fitted = np.argsort(is_held_out, kind="stable"), int((~is_held_out).sum())
     if n_fitted in (0, len(order)):
         return []
-    fit = _Fit(scores[order], sample.labels[order], sample.is_classes)
+    fit = Newton(scores[order], sample.labels[order], sample.is_classes)
     grown: list[Nodes] = []
-    errors = [np.square(fit.gradients[:, n_fitted:]).sum()]
+    errors = [fit.misfits(slice(n_fitted, None)).sum()]
     for nodes in _trees(fit, bins.take(order, axis=1), n_fitted):
         threads.stop_if_cancelled()
         grown.append(nodes)
-        errors.append(np.square(fit.gradients[:, n_fitted:]).sum())
+        errors.append(fit.misfits(slice(n_fitted, None)).sum())
         if len(grown) - np.argmin(errors) >= _PATIENCE:
             break
     return grown[: np.argmin(errors)]
@@ -105,18 +73,20 @@ def _held_out(sample: Sample) -> np.ndarray:
     return sample.groups % round(1 / _HELD_OUT_SHARE) == 1
 
 
-def _trees(fit: _Fit, bins: np.ndarray, n_fitted: int) -> Iterator[Nodes]:
+def _trees(fit: Newton, bins: np.ndarray, n_fitted: int) -> Iterator[Nodes]:
     """Yield one tree after another, each grown on the first rows, and then added to the fit."""
     rng = np.random.default_rng(0)
     n_inputs = max(round(_INPUT_SHARE * len(bins)), min(_FEWEST_INPUTS, len(bins)))
     halvings = np.array([math.ceil(math.log2(top // _COARSE_BINS + 1)) for top in bins.max(axis=1)])
-    for _ in range(_MOST_TREES):
+    for number in range(_MOST_TREES):
         inputs = np.sort(rng.choice(len(bins), n_inputs, replace=False))
         shifts = halvings[inputs, None].astype(np.uint8)
+        if number % _FINE_EVERY == 0:
+            shifts[:] = 0
         offsets = rng.integers(0, 1 << shifts, dtype=np.uint8)
         coarse = (bins[inputs, :n_fitted] + offsets) >> shifts
         # One output shapes the tree, and the worse it is fitted the more often. All get leaves.
-        misfits = np.square(fit.gradients[:, :n_fitted]).sum(axis=1) + 1e-300
+        misfits = fit.misfits(slice(n_fitted)) + 1e-300
         output = rng.choice(len(misfits), p=misfits / misfits.sum())
         own, last_bins, left_leaves = grow_tree(
             coarse, fit.gradients[output, :n_fitted], fit.hessians[output, :n_fitted]

@@ -15,8 +15,8 @@ def grow_tree(bins: np.ndarray, gradients: np.ndarray, hessians: np.ndarray) -> 
     """Return a tree whose thresholds are bins. `bins` is (n_inputs, n_rows), and C-ordered."""
     grower = TreeGrower(
         bins.T,
-        gradients.astype(np.float32),
-        hessians.astype(np.float32),
+        np.asarray(gradients, np.float32),
+        np.asarray(hessians, np.float32),
         max_leaf_nodes=N_LEAVES,
         min_samples_leaf=_FEWEST_IN_LEAF,
         l2_regularization=L2_PENALTY,

@@ -28,7 +28,7 @@ class Nodes(NamedTuple):
         """Return each row's leaf of the first tree. `inputs` is (n_inputs, n_rows)."""
         leaves = np.empty(inputs.shape[1], np.uint64)
         _find_first_leaves(self, inputs, leaves)
-        return leaves.view(np.int64)
+        return leaves
 
 
 class Trees(NamedTuple):

@@ -1,6 +1,5 @@
 """Score the winner on rows unlike those of its splits: of a new store, say, or a later year."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from nearkin.base.predictions import Predictions
 from nearkin.base.scores import Score
 from nearkin.data.dataset import Dataset
 from nearkin.data.link import ROW_ORDER
+from nearkin.params.sections import Candidate
 from nearkin.selection.choose import Choice
 from nearkin.selection.setup import SweepSetup
 from nearkin.selection.tallies import Tallies
@@ -44,11 +44,14 @@ def run_trials(
     ]
     if len(trials) == len(suspects):
         return trials
-    judge = _Judge(setup, tallies, choice, score, kept)
-    for suspect in suspects:
-        with suppress(InputError):  # Too few groups or times to say.
-            if suspect.is_worth_measuring and (trial := judge.trial(suspect)):
-                trials.append(trial)
+    winner, k = tallies.plan.candidates[choice.candidate], tallies.plan.ks[choice.k]
+    doubted = [suspect for suspect in suspects if suspect.is_worth_measuring]
+    if winner.boost:  # Trees take long to fit again, so a suspect must first matter without them.
+        screen = _Judge(setup, winner.model_copy(update={"boost": False}), k, score, None)
+        doubted = [suspect for suspect in doubted if screen.trial(suspect)]
+    if doubted:
+        judge = _Judge(setup, winner, k, score, kept)
+        trials += filter(None, map(judge.trial, doubted))
     return trials
 
 
@@ -56,8 +59,8 @@ class _Judge:
     def __init__(
         self,
         setup: SweepSetup,
-        tallies: Tallies,
-        choice: Choice,
+        candidate: Candidate,
+        k: int,
         score: Score,
         kept: Predictions | None,
     ) -> None:
@@ -65,7 +68,6 @@ class _Judge:
         from nearkin.selection.rescoring import Rescorer, Validated, thinned
         from nearkin.selection.sweep import predictions_at
 
-        candidate, k = tallies.plan.candidates[choice.candidate], tallies.plan.ks[choice.k]
         self._dataset, self._splits, self._score = setup.dataset, setup.splits, score
         self._rescorer = Rescorer(setup, candidate, k, score)
         if kept is None and isinstance(setup.splits, HeldOut):
@@ -76,9 +78,14 @@ class _Judge:
         self._usual = Validated.of(self._splits, *predictions_at(setup, candidate, [k], kept))
 
     def trial(self, suspect: Suspect) -> Trial | None:
-        if suspect.kind == "subject":
-            return self._known_subjects(suspect)
-        return self._later_rows(suspect) if suspect.kind in ORDERS else self._new_groups(suspect)
+        try:
+            if suspect.kind == "subject":
+                return self._known_subjects(suspect)
+            if suspect.kind in ORDERS:
+                return self._later_rows(suspect)
+            return self._new_groups(suspect)
+        except InputError:  # Too few groups or times to say.
+            return None
 
     def _known_subjects(self, suspect: Suspect) -> Trial | None:
         ungrouped = replace(self._dataset, group=None)

@@ -37,9 +37,8 @@ def test_few_groups_or_a_rare_class_that_is_scored_keep_all_ten():
     assert n_splits(*table(20_000, 0.01)) == 3
 
 
-def test_a_forecast_still_validates_the_later_half_a_tenth_at_a_time():
-    splits = sweep_k(*table(20_000, 0.3), k=[1], time="row")._setup.splits
-    assert splits.validate.sum(axis=0).tolist() == [2000] * 5
+def test_a_forecast_keeps_all_ten():
+    assert n_splits(*table(20_000, 0.3), time="row") == 10
 
 
 @pytest.mark.parametrize(("n_rows", "n_folds", "expected"), [(100, 4, 12), (20_000, 5, 5)])

@@ -7,7 +7,6 @@ import numpy as np
 from nearkin.base.scores import Score
 from nearkin.data.dataset import Dataset
 from nearkin.params.sections import SplitParams
-from nearkin.splits.forward import N_TO_COVER
 
 # The standard: no estimate is less precise than that of so many splits of so many rows.
 _USUAL_SPLITS, _USUAL_ROWS = 10, 4_000
@@ -20,11 +19,13 @@ def enough_splits(dataset: Dataset, params: SplitParams, score: Score) -> int:
     The variance of the mean score of m splits of n rows is in proportion to (1 + r / m) / n, where
     r is the ratio of training to validation rows (Nadeau and Bengio, 2003).
     """
+    if dataset.times is not None:  # More rows do not give a forecast more futures to learn from.
+        return _USUAL_SPLITS
     is_kfold = params.method == "kfold"
     ratio = params.n_folds - 1 if is_kfold else 1 / params.test_size - 1
     room = (1 + ratio / _USUAL_SPLITS) * _effective_size(dataset, score) / _USUAL_ROWS - 1
     needed = min(math.ceil(ratio / room), _USUAL_SPLITS) if room > 0 else _USUAL_SPLITS
-    needed = max(needed, _FEWEST_SPLITS if dataset.times is None else N_TO_COVER)
+    needed = max(needed, _FEWEST_SPLITS)
     return math.ceil(needed / params.n_folds) * params.n_folds if is_kfold else needed
 
 

@@ -10,8 +10,6 @@ from nearkin.splits.splits import HeldOut
 
 # The splits validate the later half of the rows, each at least a tenth of the table.
 _FIRST_VALIDATED, LEAST_HORIZON = 0.5, 0.1
-# Fewer splits than this would each have to look further ahead.
-N_TO_COVER = round((1 - _FIRST_VALIDATED) / LEAST_HORIZON)
 
 
 def forward_splits(time: Link, n_splits: int, gap: int | str) -> HeldOut:

@@ -82,9 +82,9 @@ def learn_trends(
                 sample, numbers, categories, shares, n_outputs, is_log, with_tails
             )
             for form in sorted(form for form in forms if form.log_target == is_log):
-                trend = (
-                    boosted(additive, sample, bins, threads) if bins and form.boost else additive
-                )
+                trend = additive
+                if bins and form.boost:
+                    trend = boosted(additive, sample, bins, threads)
                 if not sample.is_classes and (column := _time_column(dataset)) in sample.columns:
                     onward = onward_effect(additive, sample, column)
                     trend = trend._replace(effects=trend.effects.plus(onward))

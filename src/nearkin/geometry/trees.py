@@ -10,6 +10,7 @@ from nearkin.neighbors.compiler import helper, kernel
 
 _MOST_LEAVES = 64  # the bits of a mask
 _BLOCK = 256  # rows, whose inputs stay in the cache while every tree reads them
+_WALKS_AT_ONCE = 32  # Thousands of neighbors may tie.
 
 
 class Nodes(NamedTuple):
@@ -58,8 +59,11 @@ class Trees(NamedTuple):
         for order in (columns, columns[::-1]):
             is_taken = np.zeros((len(order) + 1, len(query)), np.bool_)
             is_taken[:, order] = np.tri(len(order) + 1, len(order), -1, np.bool_)
-            for own, other in zip(changes, others, strict=True):
-                own[order] += np.diff(self.of(np.where(is_taken, query, other)), axis=0) / 2
+            for first in range(0, len(others), _WALKS_AT_ONCE):
+                some = slice(first, first + _WALKS_AT_ONCE)
+                walks = np.where(is_taken, query, others[some, None])
+                sums = self.of(walks.reshape(-1, len(query))).reshape(*walks.shape[:2], -1)
+                changes[some, order] += np.diff(sums, axis=1) / 2
         return changes
 
     def are_sound(self) -> bool:

@@ -31,7 +31,7 @@ def ladder(outcome: Outcome, peers: Mapping[str, float]) -> Figure:
     axes.scatter(values, range(len(names)), 130, colors, zorder=3)
     for row, value in enumerate(values):
         axes.text(
-            value + 0.03 * reach,
+            value + 0.04 * reach,
             row,
             score.text(value),
             va="center",

@@ -46,19 +46,16 @@ def draw_splits(
         )
     if params.method == "leave_one_out":
         return _leave_one_out(dataset)
-    n_splits = params.n_splits or enough_splits(
-        dataset, params, score or dataset.target.score(None)
-    )
+    score = score or dataset.target.score(None)
+    n_splits = params.n_splits or enough_splits(dataset, params, score)
     check_split_count(len(dataset), n_splits)
     if not by_content:
         return _by_position(dataset, params, n_splits)
     from nearkin.splits.order import content_order  # It imports numba.
 
     order, _ = content_order(dataset)
-    splits, back = (
-        _by_position(_regrouped(dataset.take(order)), params, n_splits),
-        np.argsort(order),
-    )
+    splits = _by_position(_regrouped(dataset.take(order)), params, n_splits)
+    back = np.argsort(order)
     return HeldOut(splits.train[back], splits.validate[back], dataset.groups, params.gap)
 
 

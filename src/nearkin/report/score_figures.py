@@ -61,7 +61,7 @@ def k_curve(tallies: Tallies, outcome: Outcome) -> Figure:
 
 @styled
 def comparison(tallies: Tallies, outcome: Outcome) -> Figure:
-    """Draw each candidate's mean score: a color a variant and distance, a dash a weighting."""
+    """Draw each candidate's mean score: a color a variant and distance, a dash for the rest."""
     plan, means = tallies.plan, tallies.scores(outcome.score).mean(axis=0)
     title = f"Mean {score_words(outcome)} of each candidate"
     figure = new_figure(title, "at each k, over the splits", height=4.2 + len(means) // 4 * 0.2)
@@ -72,7 +72,7 @@ def comparison(tallies: Tallies, outcome: Outcome) -> Figure:
     for candidate, label, line in zip(plan.candidates, candidate_labels(plan), means, strict=True):
         search = (candidate.variant, candidate.distance)
         alike = [each for each in plan.candidates if (each.variant, each.distance) == search]
-        style = ["-", "--", ":"][alike.index(candidate) % 3]
+        style = ["-", "--", ":", "-."][alike.index(candidate) % 4]
         marker = "o" if len(plan.ks) <= 2 * _FEW else ""
         axes.plot(plan.ks, line, color=colors[search], ls=style, marker=marker, ms=3, label=label)
     _mark_best(axes, outcome)

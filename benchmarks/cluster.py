@@ -27,9 +27,9 @@ def two_workers(_: Tables) -> Iterator[Row]:
     """A plain sweep on two one-thread workers on this machine and on two threads."""
     X, y = gaussian(*_SHAPE)
     nearkin.sweep_k(X[:999], y[:999])
-    local = seconds(partial(nearkin.sweep_k, X, y, n_jobs=2), most=1)
+    local = seconds(partial(nearkin.sweep_k, X, y, splits=10, n_jobs=2), most=1)
     with _cluster() as address:
-        sweep = partial(nearkin.sweep_k, scheduler=address)
+        sweep = partial(nearkin.sweep_k, splits=10, scheduler=address)
         sweep(X[:9999], y[:9999])
         remote = seconds(partial(sweep, X, y), most=1)
     measures = {

@@ -29,14 +29,14 @@ def tenfold(_: Tables) -> Iterator[Row]:
 
 def _costs(n_rows: int, folder: Path) -> dict[str, float]:
     X, y = gaussian(n_rows, 8)
-    sweep = nearkin.sweep_k(X, y)
+    sweep = nearkin.sweep_k(X, y, splits=10)
     with TemporaryDirectory() as scratch:
         path = write_csv(Path(scratch, "rows.csv"), X, y)
         predict = ["nearkin", "predict", "--file", path, "--out", Path(scratch, "out.csv")]
         return {
             "reading": seconds(partial(nearkin.read_table, path)),
             "`predict --file`, whole process": seconds(partial(run, predict, folder)),
-            "10 splits": seconds(partial(nearkin.sweep_k, X, y)),
+            "10 splits": seconds(partial(nearkin.sweep_k, X, y, splits=10)),
             "leave-one-out": seconds(partial(nearkin.sweep_k, X, y, splits="leave_one_out")),
             "the estimate": seconds(lambda: sweep.estimate, most=1),
             "the checks": seconds(lambda: sweep.checks, most=1),

@@ -111,11 +111,11 @@ def special_tables(tables: Tables) -> Iterator[Row]:
     distinct = rng.normal(size=(50, 8))
     for n_rows in (100_000, 1_000_000):
         X, y = distinct[rng.integers(0, 50, n_rows)], rng.integers(0, 3, n_rows)
-        ours = seconds(partial(nearkin.sweep_k, X, y), 4)
+        ours = seconds(partial(nearkin.sweep_k, X, y, splits=10), 4)
         yield {"Table": f"{n_rows:,} rows, 50 distinct", "nearkin": duration(ours)}
     for n_rows in (3000, 20_000):
         X = pd.DataFrame(rng.integers(0, 4, (n_rows, 8))).astype("category")
-        sweep = partial(nearkin.sweep_k, X, rng.integers(0, 2, n_rows))
+        sweep = partial(nearkin.sweep_k, X, rng.integers(0, 2, n_rows), splits=10)
         for distance in ("euclidean", "chebyshev"):
             ours = seconds(partial(sweep, distance=distance))
             yield {"Table": f"{n_rows:,} x 8 categories, {distance}", "nearkin": duration(ours)}

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from nearkin import sweep_k
+from nearkin.data.link import Link
 from nearkin.params.sections import SplitParams
 from nearkin.splits.draw import draw_splits
 from tests.sweeps import dataset_of
@@ -45,3 +46,9 @@ def test_a_forecast_keeps_all_ten():
 def test_kfold_gets_whole_repeats(n_rows, n_folds, expected):
     params = SplitParams(method="kfold", n_folds=n_folds)
     assert len(draw_splits(dataset_of(table(n_rows)[1]), params)) == expected
+
+
+def test_a_forecast_of_groups_gets_whole_repeats_too():
+    rows = np.arange(600)
+    dataset = dataset_of(rows % 2 == 0, time=Link("day", rows), group=Link("shop", rows % 25))
+    assert len(draw_splits(dataset, SplitParams(method="kfold", n_folds=4))) == 12

@@ -14,19 +14,23 @@ _FEWEST_SPLITS = 3  # Their spread gives the plateau.
 
 
 def enough_splits(dataset: Dataset, params: SplitParams, score: Score) -> int:
-    """Return ten, or fewer of a table whose size makes up for them.
+    """Return ten, or fewer of a table whose size makes up for them. kfold gets whole repeats."""
+    is_kfold = params.method == "kfold"
+    needed = _USUAL_SPLITS
+    if dataset.times is None:  # More rows do not give a forecast more futures to learn from.
+        ratio = params.n_folds - 1 if is_kfold else 1 / params.test_size - 1
+        needed = _as_precise_as_usual(_effective_size(dataset, score), ratio)
+    return math.ceil(needed / params.n_folds) * params.n_folds if is_kfold else needed
 
-    The variance of the mean score of m splits of n rows is in proportion to (1 + r / m) / n, where
+
+def _as_precise_as_usual(n_rows: float, ratio: float) -> int:
+    """The variance of the mean score of m splits of n rows goes as (1 + r / m) / n.
+
     r is the ratio of training to validation rows (Nadeau and Bengio, 2003).
     """
-    if dataset.times is not None:  # More rows do not give a forecast more futures to learn from.
-        return _USUAL_SPLITS
-    is_kfold = params.method == "kfold"
-    ratio = params.n_folds - 1 if is_kfold else 1 / params.test_size - 1
-    room = (1 + ratio / _USUAL_SPLITS) * _effective_size(dataset, score) / _USUAL_ROWS - 1
+    room = (1 + ratio / _USUAL_SPLITS) * n_rows / _USUAL_ROWS - 1
     needed = min(math.ceil(ratio / room), _USUAL_SPLITS) if room > 0 else _USUAL_SPLITS
-    needed = max(needed, _FEWEST_SPLITS)
-    return math.ceil(needed / params.n_folds) * params.n_folds if is_kfold else needed
+    return max(needed, _FEWEST_SPLITS)
 
 
 def _effective_size(dataset: Dataset, score: Score) -> float:

@@ -22,14 +22,14 @@ from benchmarks.tables import Tables, mnist, with_missing
 # Added to error rates before dividing, so that a table with almost no errors does not swing a mean.
 FLOOR = 0.005
 _GRID = {"n_neighbors": [1, 3, 7, 15, 31, 63], "p": [1, 2], "weights": ["uniform", "distance"]}
-_OURS = {"classes": nearkin.KNNClassifierCV, "numbers": nearkin.KNNRegressorCV}
+OURS = {"classes": nearkin.KNNClassifierCV, "numbers": nearkin.KNNRegressorCV}
 _FORESTS = {"classes": ensemble.RandomForestClassifier, "numbers": ensemble.RandomForestRegressor}
 
 
 def real_tables(tables: Tables) -> Iterator[Row]:
     """Errors on a test quarter, over a default forest's, and how often 90% ranges hold."""
     for title, collection in (("held-out", HELD_OUT), ("development", DEVELOPMENT)):
-        for task in _OURS:
+        for task in OURS:
             measured = []
             for problem in real_problems(tables, task, collection):
                 n_seeds = 2 if len(problem.y) > 2500 else 3 if len(problem.y) > 1200 else 6
@@ -52,7 +52,7 @@ def against_one_forest(tables: Tables) -> Iterator[Row]:
     # This starts the forest's workers, so that no table pays for that.
     cross_val_score(_FORESTS["numbers"](), np.eye(9), np.arange(9), cv=4, n_jobs=-1)
     ratios = []
-    for task, ours in _OURS.items():
+    for task, ours in OURS.items():
         for name, _, X, y in real_problems(tables, task):
             score = partial(cross_val_score, _FORESTS[task](), _one_hot(X), y, cv=splits, n_jobs=-1)
             forest, own = seconds(score, most=1), seconds(partial(ours().fit, X, y), 0.6, 2)
@@ -92,7 +92,7 @@ def _measure(
     is_classes, encoded, runs = task == "classes", _one_hot(X, fill=False), []
     for seed in range(n_seeds):
         train, test = train_test_split(np.arange(len(y)), test_size=0.25, random_state=seed)
-        ours = {"nearkin": _OURS[task](), "Plain": _OURS[task](variant="plain")}
+        ours = {"nearkin": OURS[task](), "Plain": OURS[task](variant="plain")}
         others = {"Forest": _FORESTS[task](random_state=0, n_jobs=-1), **peers}
         filled = SimpleImputer(strategy="median").fit(encoded[train]).transform(encoded)
         # A forest takes minutes on thousands of dense columns of zeros.

@@ -8,21 +8,19 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-import nearkin
-from benchmarks.accuracy import FLOOR
+from benchmarks.accuracy import FLOOR, OURS
 from benchmarks.measure import Row, duration
 from benchmarks.real import LARGE_DEVELOPMENT, LARGE_FILES, LARGE_HELD_OUT, Problem, real_problems
 from benchmarks.standard import standard_problems
 from benchmarks.tables import Tables
 
 _MOST_ROWS = 24_000
-_OURS = {"classes": nearkin.KNNClassifierCV, "numbers": nearkin.KNNRegressorCV}
 
 
 def large_tables(tables: Tables) -> Iterator[Row]:
     """Errors on a test quarter, and the time of a whole tuning, over one default CatBoost's."""
     X = np.random.default_rng(0).normal(size=(300, 3))
-    for ours in _OURS.values():  # No table should pay for loading the kernels.
+    for ours in OURS.values():  # No table should pay for loading the kernels.
         ours(boost=True).fit(X, (X[:, 0] * X[:, 1] > 0).astype(int))
     collections = {
         "standard": standard_problems(tables, _MOST_ROWS),
@@ -47,12 +45,12 @@ def _development(tables: Tables) -> Iterator[Problem]:
         if found := tables.public(name):
             rows = np.random.default_rng(0).permutation(len(found[1]))[:_MOST_ROWS]
             yield Problem(name, "classes", found[0].iloc[rows], found[1][rows])
-    for task in _OURS:
+    for task in OURS:
         yield from real_problems(tables, task, LARGE_DEVELOPMENT, _MOST_ROWS)
 
 
 def _held_out(tables: Tables) -> Iterator[Problem]:
-    for task in _OURS:
+    for task in OURS:
         yield from real_problems(tables, task, LARGE_HELD_OUT, _MOST_ROWS)
 
 
@@ -69,10 +67,10 @@ def _measure(problem: Problem) -> tuple[Row, dict[str, float]]:
             return np.mean((said - y[test]) ** 2) ** 0.5, seconds
         return np.mean(said != y[test]) + FLOOR, seconds
 
-    ours = _OURS[task]()
+    ours = OURS[task]()
     theirs = fitted(_catboost(task, X), _with_named_categories(X))
     errors, seconds = np.divide(fitted(ours, X), theirs)
-    without_trees = fitted(_OURS[task](boost=False), X)[0] / theirs[0]
+    without_trees = fitted(OURS[task](boost=False), X)[0] / theirs[0]
     row = {
         "Table": f"{name}, {len(y):,} x {X.shape[1]}",
         "CatBoost's error": f"{theirs[0] - FLOOR:.1%}"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.real import Problem
+from benchmarks.real import Problem, problem_of
 from benchmarks.tables import Tables
 
 _KEEL = "magic marketing mushroom optdigits penbased phoneme ring texture twonorm"
@@ -22,9 +22,7 @@ def standard_problems(tables: Tables, most_rows: int) -> Iterator[Problem]:
     for name, task, frame in _frames():
         if tables.wanted(name):
             frame = frame.sample(min(most_rows, len(frame)), random_state=0).rename(columns=str)
-            y = frame.pop(frame.columns[-1])
-            labels = pd.factorize(y, sort=True)[0] if task == "classes" else y.to_numpy(float)
-            yield Problem(name, task, frame, labels)
+            yield problem_of(name, task, frame, frame.columns[-1])
 
 
 def _frames() -> Iterator[tuple[str, str, pd.DataFrame]]:

@@ -58,6 +58,7 @@ def test_a_large_table_gets_trees_that_come_near_the_best_boosting():
     ours, additive, theirs = (np.std(model.predict(new) - truth) for model in models)
     assert tuned.boost_ and tuned.sweep_.summary["boost"] is True
     assert ours < 0.7 * additive
+    # Pure steps are the best case of plain boosting, whose every tree has fine bins.
     assert ours < 1.3 * theirs
     assert "comes from boosted trees. Alone they get" in " ".join(repr(tuned.sweep_).split())
 
@@ -118,6 +119,7 @@ def test_trees_learn_nothing_from_random_labels_of_many_categories():
     additive, with_trees = (
         sweep_k(X, y, [100], 3, variant="adjusted", boost=boost).estimate for boost in (False, True)
     )
+    # The additive trend itself overfits so many categories, so guessing is not the measure.
     assert with_trees < 1.01 * additive
 
 

@@ -79,9 +79,7 @@ def only_error(shell, address):
     """Return the error of a sweep, which must be all that follows the note on the table."""
     write_table(shell / "table.csv", 3000)
     result = shell.attempt(*SWEEP, "--scheduler", address)
-    lines = [
-        line for line in result.stderr.splitlines() if not line.startswith(("Search", "Compil"))
-    ]
+    lines = [line for line in result.stderr.splitlines() if not line.startswith("Compil")]
     assert (result.returncode, result.stdout, len(lines)) == (2, "", 2), result.stderr
     return lines[1]
 

@@ -42,11 +42,10 @@ def run_trials(
         for each in suspects
         if not each.is_worth_measuring
     ]
-    if len(trials) == len(suspects):
-        return trials
-    winner, k = tallies.plan.candidates[choice.candidate], tallies.plan.ks[choice.k]
     doubted = [suspect for suspect in suspects if suspect.is_worth_measuring]
-    if winner.boost:  # Trees take long to fit again, so a suspect must first matter without them.
+    winner, k = tallies.plan.candidates[choice.candidate], tallies.plan.ks[choice.k]
+    # Trees take long to fit again, so a suspect must first matter without them.
+    if doubted and winner.boost:
         screen = _Judge(setup, winner.model_copy(update={"boost": False}), k, score, None)
         doubted = [suspect for suspect in doubted if screen.trial(suspect)]
     if doubted:

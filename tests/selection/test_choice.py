@@ -47,7 +47,7 @@ def test_every_score_is_scikit_learns_on_a_separate_fit(class_weight):
 def test_scores_by_class_are_scikit_learns():
     truth, predicted = np.random.default_rng(0).integers(0, 4, (2, 200))
     ours = class_scores(confusion_matrix(truth, predicted))
-    theirs = precision_recall_fscore_support(truth, predicted)
+    theirs = precision_recall_fscore_support(truth, predicted, average=None)
     np.testing.assert_allclose([ours["precision"], ours["recall"], ours["F1"]], theirs[:3])
     assert ours["TN"][2] == np.sum((truth != 2) & (predicted != 2))
 

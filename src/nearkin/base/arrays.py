@@ -58,5 +58,7 @@ def with_medians(values: np.ndarray) -> np.ndarray:
 
 def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
     """SciPy's would cost every prediction its import."""
-    odds = np.exp(logits - logits.max(axis=axis, keepdims=True))
-    return odds / odds.sum(axis=axis, keepdims=True)
+    odds = logits - logits.max(axis=axis, keepdims=True)
+    np.exp(odds, out=odds)  # In place, since thousands of classes make this large.
+    odds /= odds.sum(axis=axis, keepdims=True)
+    return odds

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble._hist_gradient_boosting.grower import TreeGrower
 
 from nearkin.geometry.trees import Nodes
 
@@ -13,6 +12,9 @@ _FEWEST_IN_LEAF = 10
 
 def grow_tree(bins: np.ndarray, gradients: np.ndarray, hessians: np.ndarray) -> Nodes:
     """Return a tree whose thresholds are bins. `bins` is (n_inputs, n_rows), and C-ordered."""
+    # This import takes a second, which a sweep without trees need not wait for.
+    from sklearn.ensemble._hist_gradient_boosting.grower import TreeGrower
+
     grower = TreeGrower(
         bins.T,
         np.asarray(gradients, np.float32),

@@ -1,6 +1,5 @@
 """Learn a distance, and a trend if asked, from training rows."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -111,8 +110,7 @@ def _time_column(dataset: Dataset) -> int:
 class _ThreadLimit:
     """Keeps BLAS to one thread, so that its sums do not depend on the number of cores.
 
-    It also mutes scikit-learn: a trend that stops short of converging is scored like any other.
-    Both settings are the whole process's, so they last from the first thread in to the last out.
+    The setting is the whole process's, so it lasts from the first thread in to the last out.
     """
 
     def __init__(self) -> None:
@@ -123,8 +121,6 @@ class _ThreadLimit:
         with self._lock:
             if self._n_inside == 0:
                 self._settings.enter_context(self._libraries.limit(limits=1))
-                self._settings.enter_context(warnings.catch_warnings())
-                warnings.filterwarnings("ignore", module="sklearn|scipy")
             self._n_inside += 1
 
     def __exit__(self, *_: object) -> None:

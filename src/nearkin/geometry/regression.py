@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
 from nearkin.geometry.categories import Category
 from nearkin.geometry.curves import Curve, Curves
+from nearkin.geometry.logistic import logistic
 from nearkin.geometry.pieces import Pieces
 from nearkin.geometry.ridge import best_penalty, folds_error, products_by_fold, ridge
 from nearkin.geometry.sample import Sample
@@ -24,7 +23,6 @@ _SHARE_POWER = 0.4
 _MOST_FULL_COLUMNS, _ROWS_PER_FULL_COLUMN, _MOST_COLUMNS = 64, 8, 320
 _MOST_SCORED_CLASSES = 8
 _FEWEST_ROWS, _MOST_WORK = 3000, 20_000_000  # rows times inputs times outputs
-_ABSENT = -1000.0  # the log odds of a class that no training row has
 
 
 def fit_trend(
@@ -80,7 +78,8 @@ def fit_trend(
             sample, penalty = sample.with_far_labels(), own_penalty
     labels = sample.labels[rows]
     if sample.is_classes:
-        slopes, intercepts = _logistic(inputs, labels, penalty, n_outputs)
+        # Ridge's penalty is quick to choose, and this one follows its square root.
+        slopes, intercepts = logistic(inputs, labels, (penalty / 1.5) ** 0.5, n_outputs)
     else:
         slopes = sample.unit * ridge(grams.sum(axis=0), inputs.T @ labels[:, None], penalty)
         intercepts = np.array([sample.center + sample.unit * labels.mean()])
@@ -158,23 +157,3 @@ def _with_tails(basis: Curve, pieces: Pieces, is_log: bool) -> Curve:
 def _category_basis(category: Category, n_indicators: int) -> Curve:
     commonest = category.commonest(n_indicators)
     return category.curve(np.arange(len(category.present))[:, None] == commonest)
-
-
-def _logistic(
-    inputs: np.ndarray, labels: np.ndarray, ridge_penalty: float, n_classes: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the slopes (n_inputs, n_classes) and the intercepts."""
-    sizes = np.bincount(labels, minlength=n_classes)
-    slopes, intercepts = np.zeros((inputs.shape[1], n_classes)), np.where(sizes, 0, _ABSENT)
-    present = np.flatnonzero(sizes)
-    if len(present) < 2:
-        return slopes, intercepts
-    # Ridge's penalty is quick to choose, and this one follows its square root.
-    inverse_penalty = (1.5 / ridge_penalty) ** 0.5
-    solver = "newton-cholesky" if inputs.shape[1] * len(present) < 100 else "lbfgs"
-    model = LogisticRegression(C=inverse_penalty, solver=solver, tol=1e-3, max_iter=50)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        model.fit(inputs, labels)
-    fitted = present[-len(model.coef_) :]  # Of two classes, only the second has coefficients.
-    slopes[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
-    return slopes, intercepts

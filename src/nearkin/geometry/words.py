@@ -5,8 +5,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import ridge_regression
 
 from nearkin.data.dataset import Dataset
 from nearkin.data.feature import WORDS, Feature
@@ -26,6 +24,9 @@ def fit_words(
     A row that was fitted on gets the score of a fit without its fold. With its own label in its
     score, the words would seem to tell more than they will for a new row.
     """
+    # scikit-learn takes a second to import, which a table without text need not wait for.
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
     features, complete = list(dataset.features), complete.copy()
     for name, first in dataset.columns.items():
         scored = [at for at, f in enumerate(features) if f.of == name and f.part == WORDS]
@@ -60,4 +61,6 @@ def _residuals(sample: Sample, most_classes: int) -> np.ndarray:
 
 
 def _ridge(vectors: Any, output: np.ndarray) -> np.ndarray:
+    from sklearn.linear_model import ridge_regression
+
     return ridge_regression(vectors, output, _PENALTY, solver="lsqr", tol=1e-3, check_input=False)

@@ -7,6 +7,8 @@ from sklearn.model_selection import ShuffleSplit, cross_val_score
 
 from nearkin import KNNClassifier, KNNClassifierCV, KNNRegressor, KNNRegressorCV, sweep_k
 from nearkin.geometry import sample
+from nearkin.geometry.learn import learn_distance
+from nearkin.geometry.screening import may_be_codes
 from nearkin.params.sections import SplitParams
 from nearkin.splits.draw import draw_splits
 from tests import reference
@@ -248,3 +250,17 @@ def test_a_target_that_was_never_negative_is_not_adjusted_below_zero():
     assert unclipped.min() < 0
     assert model.predict(queries) == pytest.approx(np.maximum(unclipped, 0), abs=1e-3)
     assert model.adjustments(queries).sum(axis=1).tolist() == pytest.approx(model.predict(queries))
+
+
+def test_a_store_stays_a_code_and_most_rounded_measurements_do_not():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 20, 4000)
+    centers = rng.uniform(2, 13, (20, 8))
+    measured = (centers[y] + rng.normal(0, 0.6, (4000, 8))).round()
+    store = rng.permutation(20)[np.where(rng.random(4000) < 0.9, y, rng.integers(0, 20, 4000))]
+    X = np.column_stack([measured, store])
+    distance = learn_distance(sweep_k(X, y, variant="plain")._setup.dataset, X)
+    assert len(may_be_codes(distance.sample, np.arange(9), X)) == 9
+    kept = [category.column for category in distance.categories]
+    assert 8 in kept
+    assert len(kept) <= 4

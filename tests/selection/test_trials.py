@@ -116,3 +116,20 @@ def test_a_sweep_that_kept_no_predictions_finds_the_same_figures(kind, tmp_path,
     expected = sweep_file(table, tmp_path)[0].estimate_new
     monkeypatch.setattr("nearkin.selection.sweep._MOST_KEPT_BYTES", 0)
     assert sweep_file(table, tmp_path)[0].estimate_new == pytest.approx(expected, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("draw", "is_code"),
+    [
+        (lambda rng: rng.binomial(40, 0.5, 3000), False),
+        (lambda rng: rng.integers(0, 20, 3000), True),
+        (lambda rng: np.arange(3000) % 20, True),
+        (lambda rng: rng.geometric(0.1, 3000), True),
+    ],
+    ids=["bell-shaped", "even", "balanced", "numbered by size"],
+)
+def test_a_whole_number_gets_a_second_figure_unless_it_is_spread_as_a_measurement(draw, is_code):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"n": draw(rng), "x": rng.normal(size=3000)})
+    y = 3 * rng.normal(size=200)[X.n] + X.x
+    assert len(sweep_k(X, y).contrasts) == is_code

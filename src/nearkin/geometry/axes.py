@@ -35,11 +35,15 @@ class Axes(NamedTuple):
 
 def learn_axes(
     sample: Sample, numbers: Sequence[Pieces], categories: Sequence[Category]
-) -> tuple[Axes, np.ndarray]:
-    """Return the axes, and each feature's share of the distance."""
+) -> tuple[Axes, np.ndarray, np.ndarray]:
+    """Return the axes, and each feature's share of the distance as a number and as a category."""
     n_rows = len(sample.values)
     batches = make_batches(sample, numbers, categories)
-    lengths = descend(batches, starting_lengths(batches, numbers, n_rows), n_rows)
+    start = starting_lengths(batches, numbers, n_rows)
+    owners = [category for category in categories for _ in category.encodings] + list(categories)
+    for axis, category in enumerate(owners, len(numbers)):
+        start[axis] *= category.start
+    lengths = descend(batches, start, n_rows)
     mean_differences = _differences(batches, lengths, n_rows).mean(axis=1)
     lengths /= mean_differences.sum()
     shares = mean_differences / mean_differences.sum()
@@ -57,7 +61,11 @@ def learn_axes(
     is_category = kept >= batches.n_numbers
     factors = np.where(is_category, lengths[kept, 0], 1)
     axes = Axes(Curves.of([curves[axis] for axis in kept]), factors, is_category)
-    return axes, np.bincount([curve.column for curve in curves], shares, len(sample.is_category))
+    as_number, as_category = np.zeros((2, len(sample.is_category)))
+    for axis, curve in enumerate(curves):
+        by_feature = as_number if axis < len(numbers) else as_category
+        by_feature[curve.column] += shares[axis]
+    return axes, as_number, as_category
 
 
 def make_batches(

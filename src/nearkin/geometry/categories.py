@@ -21,6 +21,7 @@ class Category(NamedTuple):
     # Each (N_FOLDS + 1, len(present)): the means without each fold, and then those of all rows,
     # scaled to lie within 0.5 of 0. A mean that included a row's own label would leak it.
     encodings: list[np.ndarray]
+    start: float = 1  # how long its axes are before learning, beside a number's
 
     def curve(self, heights: np.ndarray) -> Curve:
         """Return the curve with `heights` at the present categories, and 0 at any other."""

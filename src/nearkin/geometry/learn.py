@@ -56,11 +56,16 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
         is_category = sample.is_category[sample.columns]
         codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
         numbers = cut_into_pieces(sample, sample.columns[~is_category])
-        categories = [describe_category(sample, j) for j in (*sample.columns[is_category], *codes)]
+        categories = [describe_category(sample, j) for j in sample.columns[is_category]]
+        # A number that only may be a code has to earn its length, or it would blur the distance.
+        categories += [describe_category(sample, j)._replace(start=codes[j]) for j in codes]
         if sample.has_far_labels:  # A trend tells whether the distance should heed them.
             alike = np.ones(len(features))
             _, sample = fit_trend(sample, numbers, categories, alike, 1, False, True)
-        axes, shares = learn_axes(sample, numbers, categories)
+        axes, as_number, as_category = learn_axes(sample, numbers, categories)
+    # For the trend, such a number stays a code only if the distance has mostly taken it for one.
+    categories = [each for each in categories if as_category[each.column] > as_number[each.column]]
+    shares = as_number + as_category
     return LearnedDistance(features, complete, sample, axes, shares, numbers, categories)
 
 

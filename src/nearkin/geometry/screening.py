@@ -31,18 +31,20 @@ def worth_learning(sample: Sample, features: Sequence[Feature]) -> np.ndarray:
     return np.array(kept, np.int64)
 
 
-def may_be_codes(sample: Sample, numbers: np.ndarray, given: np.ndarray) -> list[int]:
+def may_be_codes(sample: Sample, numbers: np.ndarray, given: np.ndarray) -> dict[int, float]:
     """Return the whole numbers whose effect jumps from one to the next, as postcodes' does.
 
-    `given` is the sample's rows before they were imputed.
+    Each has the size of its jumps, in standard deviations of the target, up to 1. `given` is the
+    sample's rows before they were imputed.
     """
     values, outputs = given[:, numbers], sample.outputs(3).T
     is_whole = ~((np.floor(values) < values) | (abs(values) > 1e15)).any(axis=0)
-    found = []
+    found = {}
     for column in numbers[is_whole]:
         present, groups = np.unique(sample.values[:, column].round(), return_inverse=True)
         if not _FEWEST_CODES <= len(present) <= len(groups) / 3:
             continue
-        if max(jagged_share(groups, output) for output in outputs) > _LEAST_JAGGED_SHARE:
-            found.append(column)
+        share = max(jagged_share(groups, output) for output in outputs)
+        if share > _LEAST_JAGGED_SHARE:
+            found[column] = min(share, 1) ** 0.5
     return found

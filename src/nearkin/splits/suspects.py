@@ -149,14 +149,26 @@ def _repeated_column(
     n_values, is_number = ranks.max() + 1, dataset.features[at].is_number
     if is_number and not FEWEST_NAMES <= n_values <= len(ranks) / _FEWEST_ROWS_A_NAME:
         return
+    is_missing = np.isnan(column)
+    if is_number and _is_bell_shaped(np.unique(column[~is_missing], return_counts=True)[1]):
+        return
     if (share := residuals.share(ranks)) <= least:
         return
     # Rows with the next number are alike too if it measures, and not if it names.
     if is_number and residuals.jagged_share(ranks) < share / 3:
         return
-    is_missing = np.isnan(column)
     codes = group_codes(np.where(is_missing, -1, ranks - is_missing.any()))
     yield Suspect(Link(dataset.features[at].name, codes), "value", share, n_values >= FEWEST_NAMES)
+
+
+def _is_bell_shaped(sizes: np.ndarray) -> bool:
+    """Tell whether counts rise and fall smoothly with the value, as a measurement's do.
+
+    In no order, their squared steps would sum to twice their squared deviations.
+    """
+    is_smooth = np.square(np.diff(sizes)).sum() < np.square(sizes - sizes.mean()).sum()
+    # Codes that were given out by size or by age only fall.
+    return bool(is_smooth and 0 < sizes.argmax() < len(sizes) - 1)
 
 
 def _is_sorted(target: Target, suspects: list[Suspect]) -> bool:

@@ -38,7 +38,9 @@ def on_half_steps(rng, n, d):
 
 @pytest.mark.parametrize("n_columns", [12, 13, 127, 192, 193, 321])
 @pytest.mark.parametrize("kind", [tight_clusters, clipped, opposite_corners, on_half_steps])
-def test_no_neighbor_is_lost_to_whole_numbers(kind, n_columns, seeds):
+@pytest.mark.parametrize("has_avx512", [False, True])
+def test_no_neighbor_is_lost_to_whole_numbers(kind, n_columns, has_avx512, seeds, monkeypatch):
+    monkeypatch.setattr("nearkin.neighbors.batch.has_avx512", lambda: has_avx512)
     for seed in seeds:
         values = kind(np.random.default_rng(seed), 1500, n_columns)
         train, queries = values[:1400], values[1400:]

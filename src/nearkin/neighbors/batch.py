@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.neighbors.compiler import helper
+from nearkin.neighbors.compiler import has_avx512, helper
 from nearkin.neighbors.estimates import Norm
 from nearkin.neighbors.lanes import WIDTH, aligned, count_bits, first_bits, load, lowest_bit
 from nearkin.neighbors.packed import Packed
@@ -35,6 +35,7 @@ class Batch(NamedTuple):
     points: np.ndarray  # (64, capacity)
     visits: np.ndarray  # (stack size, 2): a node to visit, and the lanes that visit it
     bounds: np.ndarray  # (stack size, 64): each lane's least estimate in that node
+    has_room_for_four: bool  # whether the processor's registers hold four queries' sums
 
 
 def new_batch(probes: Probes, n_slots: int, depth: int) -> Batch:
@@ -52,7 +53,8 @@ def new_batch(probes: Probes, n_slots: int, depth: int) -> Batch:
     )
     n_kept, visits = np.empty(WIDTH, np.int64), np.empty((n_visits, 2), np.int64)
     points = np.empty((n_lanes, capacity), np.uint32)
-    return Batch(targets, weights, ceilings, sums, n_kept, estimates, points, visits, bounds)
+    arrays = targets, weights, ceilings, sums, n_kept, estimates, points, visits, bounds
+    return Batch(*arrays, has_room_for_four=has_avx512())
 
 
 @helper

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn, cast
 
 import numba
-from numba.core import caching, event
+from numba.core import caching, codegen, event
 from numba.core.runtime import rtsys
 
 from nearkin.base.errors import InputError, tell
@@ -49,6 +49,13 @@ def summing_helper[F: Callable[..., Any]](function: F) -> F:
 def outlined_helper[F: Callable[..., Any]](function: F) -> F:
     """Compile a helper that is seldom called, and would only crowd its caller."""
     return _internal()(function)
+
+
+@cache
+def has_avx512() -> bool:
+    """Tell whether kernels are compiled for AVX-512, whose registers hold four times AVX2's."""
+    stated = numba.config.CPU_FEATURES
+    return "+avx512bw" in (codegen.get_host_cpu_features() if stated is None else stated)
 
 
 def _refuse_to_interpret(*_: Any) -> NoReturn:

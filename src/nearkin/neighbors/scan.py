@@ -73,36 +73,37 @@ def _multiply(
     start: int,
     stop: int,
 ) -> int:
-    """Add squared differences as x² + t² - 2xt in whole numbers, for four queries at a time.
+    """Add squared differences as x² + t² - 2xt in whole numbers.
 
     Where the rounding to whole numbers proves too little, the retry subtracts floats instead.
     """
     tile, stride, lanes = tiles.pairs[number], start // STRIDE, 0
     squares, area = load(tiles.squares[number], stride), np.float32(tiles.step**2)
-    while waiting:
-        # If fewer than four are left, the last is repeated.
+    shared = (batch, queries, first, stride, squares, area, in_leaf)
+    pairs = range(np.uint64(start // 2), np.uint64((stop + 1) // 2))
+    # Four queries can share each load, but that pays only while their sums stay in registers.
+    while batch.has_room_for_four and count_bits(waiting) >= 4:
         a, waiting = lowest_bit(waiting), waiting & waiting - 1
-        b, waiting = lowest_bit(waiting) if waiting else a, waiting & waiting - 1
-        c, waiting = lowest_bit(waiting) if waiting else b, waiting & waiting - 1
-        d, waiting = lowest_bit(waiting) if waiting else c, waiting & waiting - 1
+        b, waiting = lowest_bit(waiting), waiting & waiting - 1
+        c, waiting = lowest_bit(waiting), waiting & waiting - 1
+        d, waiting = lowest_bit(waiting), waiting & waiting - 1
         of_a, of_b = queries.pairs[first + a], queries.pairs[first + b]
         of_c, of_d = queries.pairs[first + c], queries.pairs[first + d]
         by_a = by_b = by_c = by_d = filled(0)
-        for j in range(np.uint64(start // 2), np.uint64((stop + 1) // 2)):
+        for j in pairs:
             values = load(tile, j)
-            by_a, by_b = (
-                add_products(by_a, values, of_a[j, 0]),
-                add_products(by_b, values, of_b[j, 0]),
-            )
-            by_c, by_d = (
-                add_products(by_c, values, of_c[j, 0]),
-                add_products(by_d, values, of_d[j, 0]),
-            )
-        shared = (batch, queries, first, stride, squares, area, in_leaf)
-        lanes |= _finish(a, by_a, *shared)
-        lanes |= _finish(b, by_b, *shared) if b != a else 0
-        lanes |= _finish(c, by_c, *shared) if c != b else 0
-        lanes |= _finish(d, by_d, *shared) if d != c else 0
+            by_a = add_products(by_a, values, of_a[j, 0])
+            by_b = add_products(by_b, values, of_b[j, 0])
+            by_c = add_products(by_c, values, of_c[j, 0])
+            by_d = add_products(by_d, values, of_d[j, 0])
+        lanes |= _finish(a, by_a, *shared) | _finish(b, by_b, *shared)
+        lanes |= _finish(c, by_c, *shared) | _finish(d, by_d, *shared)
+    while waiting:
+        lane, waiting = lowest_bit(waiting), waiting & waiting - 1
+        own, products = queries.pairs[first + lane], filled(0)
+        for j in pairs:
+            products = add_products(products, load(tile, j), own[j, 0])
+        lanes |= _finish(lane, products, *shared)
     return lanes
 
 

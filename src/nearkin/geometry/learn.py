@@ -63,8 +63,9 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
             alike = np.ones(len(features))
             _, sample = fit_trend(sample, numbers, categories, alike, 1, False, True)
         axes, as_number, as_category = learn_axes(sample, numbers, categories)
-    # For the trend, such a number stays a code only if the distance has mostly taken it for one.
-    categories = [each for each in categories if as_category[each.column] > as_number[each.column]]
+    if len(target.names) > 2:
+        # A code costs the trend a slope for each value and class, so the distance must bear it out.
+        categories = [c for c in categories if as_category[c.column] > as_number[c.column]]
     shares = as_number + as_category
     return LearnedDistance(features, complete, sample, axes, shares, numbers, categories)
 

@@ -24,11 +24,15 @@ def test_a_version_1_file_opens_and_predicts_as_a_fresh_fit_does(iris):
 
 
 @pytest.mark.parametrize("task", ["classes", "numbers"])
-def test_a_version_2_file_gives_the_answers_stored_beside_it(task):
-    """Each is an adjusted model with a category and gaps. Its answers have a range or a set."""
-    path, written = (VERSION_1.with_name(f"{task}-v2.{suffix}") for suffix in ("nearkin", "csv"))
-    expected = pd.read_csv(written)
-    rows = expected.iloc[:, :3].to_csv(index=False)
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_file_gives_the_answers_stored_beside_it(task, version):
+    """Each is an adjusted model with a category and missing values, and gives a range or a set.
+
+    Those of format 3 also have a date, a text, a unit, trees, and ranges for new values.
+    """
+    path = VERSION_1.with_name(f"{task}-v{version}.nearkin")
+    expected = pd.read_csv(path.with_suffix(".csv"))
+    rows = expected.iloc[:, : expected.columns.get_loc("prediction")].to_csv(index=False)
     result = nearkin("predict", "--model", path, "--file", "-", "--coverage", 0.8, input=rows)
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(result.stdout)), expected, rtol=1e-9)
 

@@ -1,4 +1,4 @@
-"""The loss that a lweighted distance minimizes, and its gradient.
+"""The loss that a learned distance minimizes, and its gradient.
 
 This is neighborhood components analysis (Goldberger and others, 2005) under the Manhattan distance.
 A query's neighbors are a softmax of minus the distance, and should share its class, or average to

@@ -44,6 +44,9 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
     target, features = dataset.target, dataset.features
     # On its own scale, a skewed target's few largest values would decide the whole distance.
     even = target.logs() if target.is_skewed else target
+    # With several classes, a code costs the distance several axes and the trend a slope for each
+    # value and class. A number that only may be one must then earn its place, or it blurs both.
+    must_earn = len(target.names) > 2
     with _THREAD_LIMIT:
         sample = draw_sample(replace(dataset, values=complete, target=even))
         if np.ptp(sample.labels) and any(feature.part == WORDS for feature in features):
@@ -57,14 +60,15 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
         codes = may_be_codes(sample, sample.columns[~is_category], dataset.values[sample.rows])
         numbers = cut_into_pieces(sample, sample.columns[~is_category])
         categories = [describe_category(sample, j) for j in sample.columns[is_category]]
-        # A number that only may be a code has to earn its length, or it would blur the distance.
-        categories += [describe_category(sample, j)._replace(start=codes[j]) for j in codes]
+        categories += [
+            describe_category(sample, j)._replace(start=jumps if must_earn else 1)
+            for j, jumps in codes.items()
+        ]
         if sample.has_far_labels:  # A trend tells whether the distance should heed them.
             alike = np.ones(len(features))
             _, sample = fit_trend(sample, numbers, categories, alike, 1, False, True)
         axes, as_number, as_category = learn_axes(sample, numbers, categories)
-    if len(target.names) > 2:
-        # A code costs the trend a slope for each value and class, so the distance must bear it out.
+    if must_earn:
         categories = [c for c in categories if as_category[c.column] > as_number[c.column]]
     shares = as_number + as_category
     return LearnedDistance(features, complete, sample, axes, shares, numbers, categories)

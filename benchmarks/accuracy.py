@@ -46,11 +46,19 @@ def hard_tables(tables: Tables) -> Iterator[Row]:
         yield _row(problem, *_measure(problem, 1 if len(problem.y) > 1000 else 10, {}))
 
 
+def load_kernels() -> None:
+    """Compile or load every kernel, so that no timed table pays for that."""
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    for ours in OURS.values():
+        ours(boost=True).fit(X, (X[:, 0] * X[:, 1] > 0).astype(int))
+
+
 def against_one_forest(tables: Tables) -> Iterator[Row]:
     """A default fit, with all its tuning, against scoring one forest on ten such splits, once."""
     splits = ShuffleSplit(10, test_size=0.3, random_state=0)
     # This starts the forest's workers, so that no table pays for that.
     cross_val_score(_FORESTS["numbers"](), np.eye(9), np.arange(9), cv=4, n_jobs=-1)
+    load_kernels()
     ratios = []
     for task, ours in OURS.items():
         for name, _, X, y in real_problems(tables, task):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-from benchmarks.accuracy import FLOOR, OURS
+from benchmarks.accuracy import FLOOR, OURS, load_kernels
 from benchmarks.measure import Row, duration
 from benchmarks.real import LARGE_DEVELOPMENT, LARGE_FILES, LARGE_HELD_OUT, Problem, real_problems
 from benchmarks.standard import standard_problems
@@ -19,9 +19,7 @@ _MOST_ROWS = 24_000
 
 def large_tables(tables: Tables) -> Iterator[Row]:
     """Errors on a test quarter, and the time of a whole tuning, over one default CatBoost's."""
-    X = np.random.default_rng(0).normal(size=(300, 3))
-    for ours in OURS.values():  # No table should pay for loading the kernels.
-        ours(boost=True).fit(X, (X[:, 0] * X[:, 1] > 0).astype(int))
+    load_kernels()
     collections = {
         "standard": standard_problems(tables, _MOST_ROWS),
         "held-out": _held_out(tables),

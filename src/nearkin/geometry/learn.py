@@ -1,7 +1,6 @@
 """Learn a distance, and a trend if asked, from training rows."""
 
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from threading import Lock
 from typing import NamedTuple
@@ -125,19 +124,19 @@ class _ThreadLimit:
 
     def __init__(self) -> None:
         self._libraries = ThreadpoolController().select(user_api="blas")
-        self._lock, self._n_inside, self._settings = Lock(), 0, ExitStack()
+        self._lock, self._n_inside = Lock(), 0
 
     def __enter__(self) -> None:
         with self._lock:
             if self._n_inside == 0:
-                self._settings.enter_context(self._libraries.limit(limits=1))
+                self._limit = self._libraries.limit(limits=1)
             self._n_inside += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._n_inside -= 1
             if self._n_inside == 0:
-                self._settings.close()
+                self._limit.restore_original_limits()
 
 
 _THREAD_LIMIT = _ThreadLimit()

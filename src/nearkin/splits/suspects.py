@@ -150,7 +150,7 @@ def _repeated_column(
     if is_number and not FEWEST_NAMES <= n_values <= len(ranks) / _FEWEST_ROWS_A_NAME:
         return
     is_missing = np.isnan(column)
-    if is_number and _is_bell_shaped(np.unique(column[~is_missing], return_counts=True)[1]):
+    if is_number and _is_bell_shaped(np.bincount(ranks[~is_missing] - is_missing.any())):
         return
     if (share := residuals.share(ranks)) <= least:
         return

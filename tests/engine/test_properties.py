@@ -106,7 +106,9 @@ def assert_sweep_equals_separate_fits(
     rng, values, labels, categorical, ks, settings, method, kind=None
 ):
     dataset = dataset_of(labels, values, categorical)
-    splits = draw_splits(dataset, SplitParams(method=method, n_splits=3, n_folds=3))
+    # At a large k, three splits are searched one by one, and nine share a search.
+    n_splits = int(rng.choice([3, 9]))
+    splits = draw_splits(dataset, SplitParams(method=method, n_splits=n_splits, n_folds=3))
     [predicted] = predictions_of(dataset, splits, ks, **settings)
 
     rows, split_numbers = splits.validations

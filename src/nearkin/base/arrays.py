@@ -25,6 +25,14 @@ def in_order_of_appearance(keys: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(firsts))[codes]
 
 
+def unique_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the different rows in order, and their counts. `np.unique` is many times slower."""
+    rows = values[np.lexsort(values.T[::-1])]
+    is_first = np.ones(len(rows), np.bool_)
+    is_first[1:] = (rows[1:] != rows[:-1]).any(axis=1)
+    return rows[is_first], np.diff(np.flatnonzero(is_first), append=len(rows))
+
+
 def dense_ranks(values: np.ndarray) -> np.ndarray:
     """Number the different values from 0, in order. Missing values come first."""
     return np.unique(np.where(np.isnan(values), -np.inf, values), return_inverse=True)[1]

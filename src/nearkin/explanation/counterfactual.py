@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.base.arrays import unique_rows
 from nearkin.data.dataset import Dataset
 from nearkin.model.model import Model
 from nearkin.neighbors.threads import Threads
@@ -81,7 +82,7 @@ class ChangeFinder:
 
 def _options(dataset: Dataset, feature: int, stop: int, is_code: bool) -> _Options:
     own = dataset.values[:, feature:stop]
-    rows, sizes = np.unique(own[~np.isnan(own).any(axis=1)], axis=0, return_counts=True)
+    rows, sizes = unique_rows(own[~np.isnan(own).any(axis=1)])
     is_ordered = dataset.features[feature].is_number and not is_code
     if not is_ordered:
         rows = rows[np.argsort(-sizes, kind="stable")[:_MOST_CATEGORIES]]

@@ -27,6 +27,7 @@ MAX_LEARNED_REFITS = 1_000  # in leave-one-out
 # The estimate resamples at least this many blocks of rows, each with tallies of its own.
 MIN_BLOCKS = 50
 _EVERY_K_UP_TO = 15
+_LARGE_K = 32  # This decides speed alone.
 # On a smaller table, trees would take most of the time and gain little.
 _MOST_ROWS_UNBOOSTED = 4_000
 
@@ -58,14 +59,19 @@ class Plan(Section):
         return any(tally in OF_PROBABILITIES for tally in self.tallies)
 
     def shares_search(self, candidate: Candidate, dataset: Dataset, splits: Splits) -> bool:
-        """Tell whether one search can serve every split, which takes rows that all see alike."""
+        """Tell whether one search should serve every split. That takes rows that all see alike."""
         is_refitted = VARIANTS[candidate.variant].is_learned or candidate.distance == "cosine"
         if is_refitted or dataset.has_missing:
             return False
         if isinstance(splits, LeaveOneOut):
             return splits.groups is None
         # Ranks are tallied a whole split at a time, and all the splits might not fit in memory.
-        return len(splits) > 1 and "ranks" not in self.tallies
+        if len(splits) == 1 or "ranks" in self.tallies:
+            return False
+        # Each split must sift and sort a row's shared candidates again. With a large k, and under
+        # two splits to a row, that costs more than the searches that it saves.
+        n_sharing = splits.times_validated.sum() / np.count_nonzero(splits.times_validated)
+        return not (1 < n_sharing < 2 and self.ks[-1] > _LARGE_K)
 
     def only(self, candidate: Candidate, ks: Iterable[int]) -> Plan:
         return self.model_copy(update={"candidates": (candidate,), "ks": tuple(sorted(set(ks)))})

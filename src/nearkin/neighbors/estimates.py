@@ -39,16 +39,25 @@ class Norm(NamedTuple):
 def to_box(box: np.ndarray, targets: np.ndarray, weights: np.ndarray, norm: Norm) -> Lanes:
     """Return the least sum that a point in `box` (n_columns, 2) can have, for each of 64 queries.
 
-    `targets` and `weights` are (n_columns, 64).
+    `targets` and `weights` are (n_columns, 64). In a deep tree this takes as long as the leaves
+    do, so here too the usual norms each get a loop with no branch in it.
     """
-    total = filled(0)
-    for j in range(len(box)):
-        low, high, target, weight = box[j, 0], box[j, 1], load(targets, j), load(weights, j)
-        if j < norm.n_numbers:
-            difference = max(max(low * weight - target, target - high * weight), 0)
-        else:
-            difference = is_positive(max(low - target, target - high)) * weight
-        total = _add(total, difference, norm.quarters)
+    total, last = filled(0), np.uint64(len(box))
+    middle = np.uint64(len(box) if len(box) < norm.n_numbers else norm.n_numbers)
+    if norm.quarters == _EUCLIDEAN:
+        for j in range(middle):
+            difference = _to_span(box, targets, weights, j)
+            total = total + difference * difference
+    elif norm.quarters == _MANHATTAN:
+        for j in range(middle):
+            total = total + _to_span(box, targets, weights, j)
+    else:
+        for j in range(middle):
+            total = _add(total, _to_span(box, targets, weights, j), norm.quarters)
+    for j in range(middle, last):
+        target = load(targets, j)
+        is_outside = is_positive(max(box[j, 0] - target, target - box[j, 1]))
+        total = _add(total, is_outside * load(weights, j), norm.quarters)
     return min(total, LARGEST)
 
 
@@ -64,7 +73,7 @@ def add_columns(
 ) -> Lanes:
     """Add some columns' terms to one query's sums for the 64 points of `tile` (n_columns, 64).
 
-    `targets` and `weights` are (n_columns,). Nearly all of a search's time goes here, so the
+    `targets` and `weights` are (n_columns,). Most of a search's time goes here, so the
     usual norms each get a loop with no branch in it.
     """
     first, last = np.uint64(start), np.uint64(stop)  # Unsigned, to spare a test for negatives.
@@ -102,6 +111,13 @@ def count_shared(tile: np.ndarray, weights: np.ndarray) -> Lanes:
         if weights[j] > 0:
             n_shared = n_shared + is_positive(abs(load(tile, j)) + 1)
     return n_shared
+
+
+@helper
+def _to_span(box: np.ndarray, targets: np.ndarray, weights: np.ndarray, j: int) -> Lanes:
+    """Return how far outside the box each query lies, in one column of numbers."""
+    target, weight = load(targets, j), load(weights, j)
+    return max(max(box[j, 0] * weight - target, target - box[j, 1] * weight), 0)
 
 
 @helper

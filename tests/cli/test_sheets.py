@@ -169,3 +169,13 @@ def test_sparse_rows_are_made_dense_up_to_a_limit():
     assert sparse.predict_proba(csr_array(X)).tolist() == dense.predict_proba(X).tolist()
     with pytest.raises(InputError, match="limit for that is 100,000,000"):
         KNNClassifier().fit(csr_array((200_000, 100_000)), np.arange(200_000) % 2)
+
+
+def test_a_users_weight_and_distance_are_told_from_the_models(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(1, 9, (60, 2)).round(2), columns=["Weight", "distance"])
+    frame.assign(fare=frame.Weight * frame.distance).to_csv(tmp_path / "t.csv", index=False)
+    params = {"load": {"path": "t.csv", "target": "fare"}, "sweep": {"variants": ["plain"]}}
+    folder = run_stages(tmp_path, params, "evaluate")
+    text = nearkin("predict", "3", "4", "--explain", cwd=folder).stdout
+    assert re.search(r"fare +weight \(kNN\) +distance \(kNN\) +Weight +distance$", text, re.M)

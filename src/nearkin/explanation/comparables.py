@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nearkin.base.errors import count, listing
+from nearkin.base.names import name_key
 from nearkin.data.feature import Feature, display_value
 from nearkin.explanation.answer import class_words, share_text
 from nearkin.explanation.explain import Explanation, Neighborhood
@@ -63,12 +64,12 @@ def comparables_table(
         columns.append([name, shown.get(name, ""), *cells[listed].tolist()])
     columns.append([source.target or "label", "", *(_label(model, evidence, at) for at in lines)])
     if model.geometry.trend:
-        columns.append(["adjusted", "", *(_adjusted(model, evidence, at) for at in lines)])
-    columns.append(
-        [weight_name(model), "", *(f"{round(each, 3):.1%}" for each in [*weights, 1][: len(lines)])]
-    )
+        adjusted = [_adjusted(model, evidence, at) for at in lines]
+        columns.append([_own_heading(model, "adjusted"), "", *adjusted])
+    shares = [f"{round(each, 3):.1%}" for each in [*weights, 1][: len(lines)]]
+    columns.append([_own_heading(model, weight_name(model)), "", *shares])
     distances = [f"{d:.3f}" if d > 0.01 else f"{d:.3g}" for d in evidence.distances[:n_own]]
-    columns.append(["distance", "", *distances])
+    columns.append([_own_heading(model, "distance"), "", *distances])
     for at in _compared_features(model, found):
         values = [evidence.values[at], *model.complete[listed, at]]
         marks = [evidence.imputed[at], *np.isnan(dataset.values[listed, at])]
@@ -137,6 +138,12 @@ def _compared_features(model: Model, found: Explanation) -> list[int]:
     order = np.argsort(-abs(found.parts), kind="stable")
     chief = [columns[j][1] for j in order if columns[j][0] not in model.source.shown]
     return sorted(chief[:_MOST_COLUMNS])
+
+
+def _own_heading(model: Model, heading: str) -> str:
+    """The user's table may have a weight or a distance too."""
+    theirs = [*model.dataset.columns, *model.source.shown, model.source.target or ""]
+    return f"{heading} (kNN)" if heading in map(name_key, theirs) else heading
 
 
 def _label(model: Model, evidence: Neighborhood, line: slice) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from nearkin.base.errors import tell
+from nearkin.base.progress import Progress
 from nearkin.cli.overwrite import refuse_to_overwrite
 from nearkin.columns.fill import write_filled
 from nearkin.columns.load import read_source, table_from_sheet
@@ -15,7 +16,8 @@ def run_impute(file: Path, settings: Settings, out: Path | None) -> None:
     params = params_from(settings | {Key.PATH: str(file)})
     refuse_to_overwrite(out)
     sheet = read_source(params.load)
-    table = table_from_sheet(sheet, params.load, None, learns=False, labeled=False)
+    with Progress("Reading the columns"):
+        table = table_from_sheet(sheet, params.load, None, learns=False, labeled=False)
     factors = fit_scaler(table.values, table.features, params.scale.method).factors
     _, notes = write_filled(sheet, table, factors, params.impute.k, out)
     tell(*table.notes, *notes)

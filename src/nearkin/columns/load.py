@@ -47,14 +47,20 @@ def load_table(params: LoadParams, split: SplitParams | None = None, learns: boo
 
     Unless a variant `learns`, only the plain features are kept.
     """
-    return table_from_sheet(read_source(params, split), params, split, learns)
+    # As two steps, each would begin with a quiet second.
+    with Progress("Reading the table"):
+        return table_from_sheet(_read_sheet(params, split), params, split, learns)
 
 
 def read_source(params: LoadParams, split: SplitParams | None = None) -> Sheet:
+    with Progress("Reading the file"):
+        return _read_sheet(params, split)
+
+
+def _read_sheet(params: LoadParams, split: SplitParams | None) -> Sheet:
     named = (params.target, split.group, split.time) if split else (params.target,)
     expected = [name for name in named if name and name not in ("first", "last", COPIES, ROW_ORDER)]
-    with Progress("Reading the file"):
-        return read_sheet(Path(params.path), expected, params)
+    return read_sheet(Path(params.path), expected, params)
 
 
 def table_from_sheet(
@@ -66,8 +72,7 @@ def table_from_sheet(
         if not labeled and overrides.target:
             drop = overrides.drop | {overrides.target: "the target"}
             overrides = replace(overrides, target=None, drop=drop)
-        with Progress("Reading the columns"):
-            return _table(sheet, overrides, learns)
+        return _table(sheet, overrides, learns)
     except InputError as error:
         raise InputError(f"{error} {sheet.choice}".rstrip()) from None
 

@@ -79,6 +79,22 @@ def store(_: Any, array: Any, index: Any, values: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, line: Any) -> Any:
+    """Start to load an array's line-th 64 bytes into the cache. One past its end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        lines = builder.bitcast(data, ir.ArrayType(ir.IntType(8), 64).as_pointer())
+        address = builder.bitcast(builder.gep(lines, [args[1]]), cgutils.voidptr_t)
+        hints = [cgutils.int32_t(hint) for hint in (0, 3, 1)]  # to read, and soon, as data
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return types.none(array, types.intp), emit
+
+
+@intrinsic
 def filled(_: Any, value: Any) -> Any:
     """Return `value` in every lane."""
     return _LANES(value), lambda context, builder, _, args: _widen(context, builder, value, *args)

@@ -23,6 +23,7 @@ from nearkin.neighbors.lanes import (
     first_bits,
     load,
     lowest_bit,
+    prefetch,
     store,
 )
 from nearkin.neighbors.packed import Packed
@@ -81,6 +82,9 @@ def _search(
             node = batch.visits[top, 0]
             lanes = batch.visits[top, 1] & (load(batch.bounds, top) < load(ceilings, 0))
             if lanes and nodes[node, LEFT]:
+                if not packed.step:  # A packed search reads other tiles, and computes for longer.
+                    _fetch_ahead(tree, nodes[node, LEFT])
+                    _fetch_ahead(tree, nodes[node, LEFT] + 1)
                 top = _push_children(tree, batch, norm, top, node, lanes)
                 continue
             start, number = nodes[node, START], nodes[node, TILE]
@@ -134,3 +138,16 @@ def _push_children(tree: Tree, batch: Batch, norm: Norm, top: int, node: int, la
     top = _push(batch, top, near, late, to_near)
     top = _push(batch, top, far, lanes & (to_far < ceilings), to_far)
     return _push(batch, top, near, lanes & ~late, to_near)
+
+
+@helper
+def _fetch_ahead(tree: Tree, node: int) -> None:
+    """Start to load what a visit would read first, since a large tree does not fit in the cache."""
+    left = tree.nodes[node, LEFT]
+    if left:
+        for line in range(3):
+            prefetch(tree.nodes[left], line)
+            prefetch(tree.boxes[left], line)
+    else:
+        for line in range(8):
+            prefetch(tree.tiles[tree.nodes[node, TILE]], line)

@@ -2,16 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from nearkin.data.dataset import Dataset
 from nearkin.data.feature import WORDS, Feature
 from nearkin.geometry.axes import Axes, learn_axes
 from nearkin.geometry.bins import Bins, make_bins
+from nearkin.geometry.blas import BLAS_LIMIT
 from nearkin.geometry.boosting import boosted
 from nearkin.geometry.categories import Category, describe_category
 from nearkin.geometry.forecast import onward_effect
@@ -46,7 +45,7 @@ def learn_distance(dataset: Dataset, complete: np.ndarray) -> LearnedDistance:
     # With several classes, a code costs the distance several axes and the trend a slope for each
     # value and class. A number that only may be one must then earn its place, or it blurs both.
     must_earn = len(target.names) > 2
-    with _THREAD_LIMIT:
+    with BLAS_LIMIT:
         sample = draw_sample(replace(dataset, values=complete, target=even))
         if np.ptp(sample.labels) and any(feature.part == WORDS for feature in features):
             features, complete = fit_words(dataset, complete, sample)
@@ -82,7 +81,7 @@ def learn_trends(
     with_tails = even.with_labels(target).has_far_labels
     n_outputs = target.n_details if even.is_classes else 1
     trends = {}
-    with _THREAD_LIMIT:
+    with BLAS_LIMIT:
         bins = _bins(distance) if any(form.boost for form in forms) else None
         for is_log in sorted({form.log_target for form in forms}):
             sample = even.with_labels(target.logs() if is_log else target)
@@ -114,29 +113,3 @@ def _time_column(dataset: Dataset) -> int:
     name = dataset.time.column if dataset.time and dataset.time.is_applied else ""
     column = dataset.columns.get(name, -1)
     return column if column >= 0 and dataset.features[column].is_number else -1
-
-
-class _ThreadLimit:
-    """Keeps BLAS to one thread, so that its sums do not depend on the number of cores.
-
-    The setting is the whole process's, so it lasts from the first thread in to the last out.
-    """
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas")
-        self._lock, self._n_inside = Lock(), 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._n_inside == 0:
-                self._limit = self._libraries.limit(limits=1)
-            self._n_inside += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._n_inside -= 1
-            if self._n_inside == 0:
-                self._limit.restore_original_limits()
-
-
-_THREAD_LIMIT = _ThreadLimit()

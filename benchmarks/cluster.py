@@ -14,22 +14,23 @@ from benchmarks.measure import BIN, Row, duration, megabytes, seconds, times
 from benchmarks.tables import Tables, gaussian
 from nearkin.columns.inputs import read_inputs
 from nearkin.neighbors.threads import Threads
+from nearkin.params.keys import Key
 from nearkin.params.validate import params_from
 from nearkin.selection.jobs import make_jobs
 from nearkin.selection.plan import make_plan
 from nearkin.selection.setup import SweepSetup, Workers
 from nearkin.splits.draw import draw_splits
 
-_SHAPE = (200_000, 32)
+_SHAPE, _N_SPLITS = (200_000, 32), 10
 
 
 def two_workers(_: Tables) -> Iterator[Row]:
     """A plain sweep on two one-thread workers on this machine and on two threads."""
     X, y = gaussian(*_SHAPE)
     nearkin.sweep_k(X[:999], y[:999])
-    local = seconds(partial(nearkin.sweep_k, X, y, splits=10, n_jobs=2), most=1)
+    local = seconds(partial(nearkin.sweep_k, X, y, splits=_N_SPLITS, n_jobs=2), most=1)
     with _cluster() as address:
-        sweep = partial(nearkin.sweep_k, splits=10, scheduler=address)
+        sweep = partial(nearkin.sweep_k, splits=_N_SPLITS, scheduler=address)
         sweep(X[:9999], y[:9999])
         remote = seconds(partial(sweep, X, y), most=1)
     measures = {
@@ -61,7 +62,8 @@ def _cluster() -> Iterator[str]:
 
 def _what_does_not_divide(X: np.ndarray, y: np.ndarray) -> dict[str, str]:
     """Measure the work that more machines cannot share, and the bytes that travel."""
-    params, dataset = params_from({}), read_inputs(X, y, None, {}, learns=False).dataset
+    params = params_from({Key.N_SPLITS: _N_SPLITS})
+    dataset = read_inputs(X, y, None, {}, learns=False).dataset
     start = time.perf_counter()
     splits = draw_splits(dataset, params.split)
     [job] = make_jobs(

@@ -94,11 +94,14 @@ def test_the_report_is_drawn_where_processes_are_spawned_by_default(clone, check
     assert clone.outputs() == checkout.outputs()
 
 
-def test_a_long_sweep_shows_progress_and_stops_on_ctrl_c(shell):
+# At this k, ten splits share one search, and three are searched one by one.
+@pytest.mark.parametrize(("n_splits", "title"), [("10", "Searching"), ("3", "Fitting each split")])
+def test_a_long_sweep_shows_progress_and_stops_on_ctrl_c(shell, n_splits, title):
     write_table(shell / "wide.csv", 60_000, 24)
     slow = ("--distance", "minkowski", "--p", "2.5", "--distance", "manhattan", "--k-max", "99")
+    slow += ("--splits", n_splits)
     with shell.start("nearkin", "sweep", "wide.csv", "--target", "kind", *slow) as process:
-        assert any(line.startswith("Searching: ") for line in process.stderr)
+        assert any(line.startswith(f"{title}: ") for line in process.stderr)
         os.killpg(process.pid, signal.SIGINT)
         stdout, stderr = process.communicate(timeout=HANG / 10)
     assert (process.returncode, stdout) == (130, "")
